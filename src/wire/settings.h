@@ -21,6 +21,7 @@ enum record_option {
     /* With RECORD_CUDA: devices, contexts and streams, but no calls or work, since tracing a kernel
      * instruments it and would spoil its counters. */
     RECORD_FACTS_ONLY = 1024,
+    RECORD_DRIVER_CALLS_ONLY = 2048,
 };
 
 /* The socket is abstract, so it leaves no file behind. Each recorder connects once, sends one

@@ -49,6 +49,19 @@ def test_threads_that_are_in_a_call_as_a_capture_ends_are_in_the_next(tmp_path):
 
 
 @needs_cuda_double
+@pytest.mark.parametrize("before, within", [
+    (("context_aside", "sleep=20"), ()),
+    ((), ("context_aside", "sleep=20")),
+    (("loading_threads=1",), ()),
+], ids=["a context as it begins", "a context as it ends", "lazy loads"])
+def test_cupti_is_switched_only_when_that_is_safe(tmp_path, before, within):
+    capture = (*before, "push", "launch=5", *within, "pop", "await_rest")
+    warpline("profile", "-p", "r", "--capture-range-end=repeat", PRETEND, "init", *capture * 2,
+             cwd=tmp_path)
+    assert [launched(Recording(path)) for path in tmp_path.glob("*.warp")] == [5, 5]
+
+
+@needs_cuda_double
 def test_a_window_has_the_kernels_of_its_calls(tmp_path):
     warpline("profile", "--duty-cycle", 50, "--duty-window", "30ms", "-s", "none", PRETEND, "init",
              "busy_threads=6", "sleep=1500", cwd=tmp_path)

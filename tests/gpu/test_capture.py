@@ -11,6 +11,7 @@ from recording import Recording, count
 from support import BUILD, warpline
 
 CAPTURES = BUILD / "gpu-tests" / "captures"
+UPHEAVAL = BUILD / "gpu-tests" / "upheaval"
 SERVER = Path(__file__).parent / "programs" / "torch_server.py"
 ON_RANGE = ("-c", "nvtx", "-p", "wanted", "--capture-range-end", "repeat")
 ON_API = ("-c", "cudaProfilerApi", "--capture-range-end", "repeat")
@@ -67,6 +68,14 @@ def test_windows_that_open_and_close_on_busy_threads(tmp_path, cupti_flags):
     assert len(reports) - first - len(busy) <= 3
     for report in busy:
         check_whole(report)
+
+
+@pytest.mark.parametrize("parts", ["resets", "streams threads graphs", "modules lazy_loads"])
+def test_windows_that_open_and_close_during_upheavals(tmp_path, cupti_flags, parts):
+    flags = (*cupti_flags, "--duty-cycle", 20, "--duty-window", "10ms")
+    result = warpline("profile", "-s", "none", "-o", tmp_path / "part", *flags, UPHEAVAL, 2000,
+                      *parts.split())
+    assert result.stdout == "0\n" and len(list(tmp_path.glob("*.warp"))) > 3
 
 
 def test_a_deep_queue_stays_with_the_window_that_launched_it(tmp_path):

@@ -1,7 +1,8 @@
 /* A stand-in for CUPTI, for testing the recorder without a GPU; it proves nothing about CUPTI.
  * As the real one was seen to, it times records in launch order, flags the unfinished ones, and
  * keeps a buffer that holds any unless forced; and a thread whose callback is turned off during a
- * call gets no more. DOUBLE_REFUSES=privileges makes it refuse memory. */
+ * call gets no more. Where the real one crashes or deadlocks on a switch of kinds, this aborts.
+ * DOUBLE_REFUSES=privileges makes it refuse memory. */
 #include "cupti_double.h"
 
 #include "wire/ticks.h"
@@ -15,6 +16,8 @@
 #define UNFINISHED 0x80000000u
 #define LAUNCH_ID CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000
 #define GETTER_ID CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020
+#define CONTEXT_ID CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain
+#define LAZY_LOAD_ID CUPTI_DRIVER_TRACE_CBID_cuFuncGetAttribute
 
 /* Longer than any real version's, as the next version's may be. */
 struct kernel {
@@ -28,6 +31,7 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static _Atomic bool enabled[CUPTI_CB_DOMAIN_RUNTIME_API + 1][1024], records_kernels;
 static _Atomic uint32_t last_correlation;
+static _Atomic int64_t context_since, load_since;
 static struct kernel *kernels;
 static size_t kernel_count, buffer_bytes;
 
@@ -50,11 +54,14 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
 {
-    *name = id == LAUNCH_ID   ? "cudaLaunchKernel_v7000"
-            : id == GETTER_ID ? "cudaGetDevice_v3020"
-                              : NULL;
-    return *name && domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_SUCCESS
-                                                          : CUPTI_ERROR_INVALID_PARAMETER;
+    static const char *const names[CUPTI_CB_DOMAIN_RUNTIME_API + 1][1024] = {
+        [CUPTI_CB_DOMAIN_RUNTIME_API][LAUNCH_ID] = "cudaLaunchKernel_v7000",
+        [CUPTI_CB_DOMAIN_RUNTIME_API][GETTER_ID] = "cudaGetDevice_v3020",
+        [CUPTI_CB_DOMAIN_DRIVER_API][CONTEXT_ID] = "cuDevicePrimaryCtxRetain",
+        [CUPTI_CB_DOMAIN_DRIVER_API][LAZY_LOAD_ID] = "cuFuncGetAttribute",
+    };
+    *name = id < 1024 ? names[domain][id] : NULL;
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
@@ -67,6 +74,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    if (context_since)
+        abort();
     bool refuses = getenv("DOUBLE_REFUSES") && kind == CUPTI_ACTIVITY_KIND_MEMORY2;
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         records_kernels = true;
@@ -75,6 +84,9 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
+    /* An older load was held up by a busy machine, and the recorder cannot know of it. */
+    if (context_since || clock_now(CLOCK_MONOTONIC) - load_since < 15 * MILLISECOND)
+        abort();
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         records_kernels = false;
     return CUPTI_SUCCESS;
@@ -173,6 +185,27 @@ void double_launch(enum double_launch how, unsigned stream)
     if (stream == SLOW_STREAM)
         usleep(200);
     call_back(CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH_ID, CUPTI_API_EXIT, correlation);
+}
+
+static void slow_call(CUpti_CallbackId id, _Atomic int64_t *under_way_since, long microseconds)
+{
+    uint32_t correlation = ++last_correlation;
+    int64_t began = clock_now(CLOCK_MONOTONIC);
+    call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, CUPTI_API_ENTER, correlation);
+    *under_way_since = began;
+    usleep(microseconds);
+    *under_way_since = 0;
+    call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, CUPTI_API_EXIT, correlation);
+}
+
+void double_make_context(long microseconds)
+{
+    slow_call(CONTEXT_ID, &context_since, microseconds);
+}
+
+void double_load_lazily(long microseconds)
+{
+    slow_call(LAZY_LOAD_ID, &load_since, microseconds);
 }
 
 void double_get_device(void)

@@ -35,6 +35,19 @@ static void *launch_for_good(void *unused)
     return unused;
 }
 
+static void *make_slow_context(void *unused)
+{
+    double_make_context(300000);
+    return unused;
+}
+
+static void *load_for_good(void *unused)
+{
+    for (;;)
+        double_load_lazily(300);
+    return unused;
+}
+
 static void await_tracing(bool wanted)
 {
     for (int waited = 0; double_is_tracing() != wanted; waited++) {
@@ -60,6 +73,11 @@ static int capture_step(const char *name, long number)
     else if (is(name, "busy_threads"))
         while (number--)
             pthread_create(&(pthread_t){ 0 }, NULL, launch_for_good, NULL);
+    else if (is(name, "loading_threads"))
+        while (number--)
+            pthread_create(&(pthread_t){ 0 }, NULL, load_for_good, NULL);
+    else if (is(name, "context_aside"))
+        pthread_create(&(pthread_t){ 0 }, NULL, make_slow_context, NULL);
     else if (is(name, "await_rest") || is(name, "await_capture"))
         await_tracing(is(name, "await_capture"));
     else

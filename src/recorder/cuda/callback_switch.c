@@ -6,9 +6,11 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #define LONGEST_DRAIN MILLISECOND
 #define LONGEST_HOLD (5 * MILLISECOND)
+#define POLL_MICROSECONDS 20
 
 enum state {
     NOT_OURS,
@@ -25,6 +27,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_SubscriberHandle subscription;
 /* Threads that launch without a pause would otherwise never all be outside. */
 static _Atomic bool holds_leavers;
+static call_filter *_Atomic barred_calls;
 
 static void enable(bool on, enum api_kind api, CUpti_CallbackId id)
 {
@@ -70,15 +73,50 @@ static bool try_to_turn_all_off(void)
     return are_off;
 }
 
-void callbacks_turn_off(void (*meanwhile)(void))
+void callbacks_turn_off(void)
 {
     holds_leavers = true;
     bool are_off = try_to_turn_all_off();
     for (int64_t end = clock_now(CLOCK_MONOTONIC) + LONGEST_DRAIN;
          !are_off && clock_now(CLOCK_MONOTONIC) < end; sched_yield())
         are_off = try_to_turn_all_off();
-    meanwhile();
     holds_leavers = false;
+}
+
+static bool has_threads_in(call_filter *calls)
+{
+    for (enum api_kind api = 0; api < 2; api++)
+        for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
+            if (callbacks[api][id].threads_inside && calls(api, id))
+                return true;
+    return false;
+}
+
+bool callbacks_run_outside(call_filter *matter, int64_t patience, void (*work)(void))
+{
+    barred_calls = matter;
+    int64_t end = clock_now(CLOCK_MONOTONIC) + patience;
+    bool is_clear;
+    while (!(is_clear = !has_threads_in(matter)) && clock_now(CLOCK_MONOTONIC) < end)
+        usleep(POLL_MICROSECONDS);
+    if (is_clear)
+        work();
+    barred_calls = NULL;
+    return is_clear;
+}
+
+/* A driver call within a runtime call that matters must go on, for that one to end. */
+static bool is_barred(const struct lane *lane, enum api_kind api, CUpti_CallbackId id)
+{
+    call_filter *calls = barred_calls;
+    CUpti_CallbackId outer = api == API_DRIVER ? lane->open_callbacks[API_RUNTIME] : 0;
+    return calls && calls(api, id) && !(outer && calls(API_RUNTIME, outer));
+}
+
+static void wait_while_barred(const struct lane *lane, enum api_kind api, CUpti_CallbackId id)
+{
+    while (is_barred(lane, api, id))
+        usleep(POLL_MICROSECONDS);
 }
 
 static void count_out(struct lane *lane, enum api_kind api)
@@ -92,14 +130,23 @@ void callbacks_enter(struct lane *lane, enum api_kind api, CUpti_CallbackId id)
 {
     count_out(lane, api);
     lane->open_callbacks[api] = id;
-    callbacks[api][id].threads_inside++;
+    /* It counts itself in and then looks for a bar, so one of the two sees the other. */
+    for (callbacks[api][id].threads_inside++; is_barred(lane, api, id);) {
+        callbacks[api][id].threads_inside--;
+        wait_while_barred(lane, api, id);
+        callbacks[api][id].threads_inside++;
+    }
     if (callbacks[api][id].state == OFF)
         callbacks_turn_on(subscription, api, id);
 }
 
 void callbacks_leave(struct lane *lane, enum api_kind api)
 {
+    CUpti_CallbackId id = lane->open_callbacks[api];
     count_out(lane, api);
+    /* So that a capture which waited for a new context has that context's first launch. */
+    if (id)
+        wait_while_barred(lane, api, id);
     if (!holds_leavers || lane->open_callbacks[API_RUNTIME])
         return;
     for (int64_t end = clock_now(CLOCK_MONOTONIC) + LONGEST_HOLD;

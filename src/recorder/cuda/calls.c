@@ -2,6 +2,7 @@
 
 #include "recorder/cuda/callback_switch.h"
 #include "recorder/cuda/gate.h"
+#include "recorder/cuda/hazards.h"
 #include "recorder/cuda/working_calls.h"
 #include "recorder/lane.h"
 #include "recorder/stacks/backtrace.h"
@@ -60,7 +61,8 @@ static void learn_domain(CUpti_CallbackDomain domain, struct known_call *known)
 
 void calls_learn(void)
 {
-    learn_domain(CUPTI_CB_DOMAIN_RUNTIME_API, known_calls[API_RUNTIME]);
+    if (!guest_records(RECORD_DRIVER_CALLS_ONLY))
+        learn_domain(CUPTI_CB_DOMAIN_RUNTIME_API, known_calls[API_RUNTIME]);
     learn_domain(CUPTI_CB_DOMAIN_DRIVER_API, known_calls[API_DRIVER]);
 }
 
@@ -69,7 +71,8 @@ static bool stays_on(CUpti_CallbackId driver_id)
 {
     return driver_id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart ||
            driver_id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop ||
-           driver_id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged;
+           driver_id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged ||
+           hazards_always_watch(driver_id);
 }
 
 void calls_turn_on(CUpti_SubscriberHandle subscriber)

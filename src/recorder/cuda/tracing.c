@@ -3,6 +3,7 @@
 #include "recorder/cuda/callback_switch.h"
 #include "recorder/cuda/calls.h"
 #include "recorder/cuda/gate.h"
+#include "recorder/cuda/hazards.h"
 #include "recorder/emit.h"
 #include "recorder/triggers.h"
 
@@ -38,6 +39,7 @@ static struct wanted_kind {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_SubscriberHandle subscription;
 static bool may_switch, is_on;
+static _Atomic int64_t rests_from;
 
 static void enable_kind(struct wanted_kind *wanted)
 {
@@ -68,8 +70,6 @@ static void switch_kinds(enum role role, bool on)
 
 static void begin_work(void)
 {
-    if (!may_switch || is_on)
-        return;
     switch_kinds(WORK, true);
     calls_turn_on(subscription);
     is_on = true;
@@ -77,9 +77,18 @@ static void begin_work(void)
 
 static void end_work(void)
 {
-    if (is_on)
-        switch_kinds(WORK, false);
+    switch_kinds(WORK, false);
     is_on = false;
+}
+
+static void move_towards_rest(void)
+{
+    if (is_on && !rests_from) {
+        hazards_watch_lazy_loads();
+        rests_from = clock_now(CLOCK_MONOTONIC) + LAZY_LOAD_GRACE;
+    }
+    if (!is_on || (clock_now(CLOCK_MONOTONIC) >= rests_from && hazards_run_disabling(end_work)))
+        callbacks_turn_off();
 }
 
 bool tracing_follow_orders(void)
@@ -90,13 +99,21 @@ bool tracing_follow_orders(void)
         gate_close();
         is_done = !gate_has_calls_inside();
         if (is_done && may_switch)
-            callbacks_turn_off(end_work);
+            move_towards_rest();
     } else {
-        begin_work();
+        rests_from = 0;
+        if (may_switch && !is_on)
+            hazards_run_enabling(begin_work);
         gate_open();
     }
     pthread_mutex_unlock(&lock);
     return is_done;
+}
+
+int64_t tracing_time_until_rest(void)
+{
+    int64_t left = rests_from - clock_now(CLOCK_MONOTONIC);
+    return left > 0 ? left : INT64_MAX;
 }
 
 static void wake(void)
@@ -115,6 +132,7 @@ void tracing_start(CUpti_SubscriberHandle subscriber)
     if (may_switch) {
         switch_kinds(LEFT_ON, true);
         calls_learn();
+        hazards_start(subscriber);
     }
     pthread_mutex_unlock(&lock);
     triggers_lead(&follower);

@@ -23,3 +23,25 @@ bool call_does_work(const char *name)
 {
     return mentions(name, working_words) && !mentions(name, idle_words);
 }
+
+bool call_waits(const char *name)
+{
+    return strstr(name, "Synchronize");
+}
+
+bool call_changes_contexts(const char *name)
+{
+    static const char *const words[] = { "CtxCreate", "CtxDestroy", "CtxDetach", "PrimaryCtxRe",
+                                         NULL };
+    return mentions(name, words);
+}
+
+bool call_handles_modules(const char *name)
+{
+    return mentions(name, (const char *const[]){ "cuModule", "cuLibrary", NULL });
+}
+
+bool call_may_load_lazily(const char *name)
+{
+    return mentions(name, (const char *const[]){ "Func", "Kernel", "Occupancy", "Graph", NULL });
+}

@@ -1,5 +1,4 @@
-/* working_calls.h: which CUDA calls are recorded by default. Most calls of a framework only ask
- * about state, and timing them would double the cost of recording. */
+/* working_calls.h: what CUDA calls do, by their names. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,4 +6,13 @@
 /* Above the ids of every CUPTI so far; a newer one than our headers still names its own. */
 #define MAX_CALL_ID 2048
 
+/* Those recorded by default. Most calls of a framework only ask about state, and timing them would
+ * double the cost of recording. */
 bool call_does_work(const char *name);
+/* It only waits for the GPU, perhaps for long. */
+bool call_waits(const char *name);
+/* These take a driver call's name. */
+bool call_changes_contexts(const char *name);
+bool call_handles_modules(const char *name);
+/* The driver loads a kernel's code when any call first needs it. */
+bool call_may_load_lazily(const char *name);
