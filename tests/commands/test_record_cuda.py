@@ -29,6 +29,12 @@ def test_all_calls_on_request(tmp_path):
     assert len(report.calls) == 2 and report.caveats == []
 
 
+def test_the_driver_level_leaves_out_runtime_calls(tmp_path):
+    report = record(tmp_path, "--cuda-api-level=driver", "--cuda-trace-all-apis", PRETEND, "init",
+                    "getter", "context_aside", "sleep=500")
+    assert count(report.calls) == {"cuDevicePrimaryCtxRetain": 1}
+
+
 def test_each_way_out_flushes(tmp_path):
     child = ("fork", "init", "launch=10", "_exit")
     steps = (*child, "init", "launch=20", "fork", "_exit", "exec", "init", "launch=30")

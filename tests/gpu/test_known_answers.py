@@ -113,6 +113,15 @@ def test_all_calls(record_with_each_cupti):
     assert len(report.kernels) == 1 and report.caveats == []
 
 
+def test_driver_calls_alone(record_with_each_cupti):
+    report = record_with_each_cupti("--cuda-api-level=driver", BUILD / "examples" / "arrays")
+    calls = by_correlation(report.calls)
+    assert [calls[k["correlation"]]["name"][:8] for k in report.kernels] == ["cuLaunch"] * 4
+    assert [calls[c["correlation"]]["name"][:8] for c in report.copies] == ["cuMemcpy"] * 3
+    assert not any(name.startswith("cuda") for name in count(report.calls))
+    assert report.warnings() == []
+
+
 def test_allocations_and_pools(record_with_each_cupti):
     report = record_with_each_cupti("--cuda-memory-usage=true", PROGRAMS / "features", "memory")
     assert [(a["bytes"], a["released"], a["pool"] != 0) for a in report.allocations] == [
