@@ -1,6 +1,5 @@
 """The advice, the roofline and occupancy, on kernels whose faults and work are known."""
 
-import os
 import re
 from pathlib import Path
 
@@ -28,7 +27,7 @@ FIRST_ADVICE = {
 
 @pytest.fixture(scope="module")
 def faults(tmp_path_factory):
-    report = Path(os.environ.get("OUT") or tmp_path_factory.mktemp("faults")) / "faults.warp"
+    report = tmp_path_factory.mktemp("faults") / "faults.warp"
     result = kernels("--set", "detailed", "--section", "regex:TensorRoofline",
                      "--import-source", "yes", "--source-folders", PROGRAMS,
                      "-f", "-o", report, BUILD / "gpu-tests" / "faults")
