@@ -1,10 +1,10 @@
 """What Warpline adds to the PyTorch loop: while it records, between captures, and in a duty cycle.
 
-Four processes take turns on one core: a plain one, one for torch.profiler, and two under
-`warpline launch`, with `-t cuda,nvtx` and with the default set. A process can be a few per cent
-slower than its twin for life, so the first turns are taken before any tool has attached CUPTI, and
-later ratios to the plain one are divided by those. WARPLINE_ROUNDS sets the turns in a phase,
-and WARPLINE_TURNS names a CSV file for the time of each.
+Five processes take turns on one core: a plain one, one for torch.profiler, and three under
+`warpline launch`, with `-t cuda,nvtx`, the same at the driver's level, and the default set. A
+process can be a few per cent slower than its twin for life, so the first turns are taken before any
+tool has attached CUPTI, and later ratios to the plain one are divided by those. WARPLINE_ROUNDS
+sets the turns in a phase, and WARPLINE_TURNS names a CSV file for the time of each.
 """
 
 import csv
@@ -26,6 +26,7 @@ LOOPS = {
     "graph 2": "the loop as a graph, waited for at each step",
     "queued 6": "the loop as a graph, waited for every 6 steps",
 }
+RECORDED = ("warpline", "driver", "default")
 DUTY_PERCENT, DUTY_WINDOW = 2, "50ms"
 
 Round = dict[tuple[str, str], float]  # By process and loop.
@@ -43,8 +44,13 @@ def take_rounds(workers: dict[str, Worker], count: int) -> list[Round]:
     ]
 
 
+def undisturbed(rounds: Sequence[Round], name: str, loop: str) -> float:
+    """The lower quartile, as a shared host's neighbours can double half of all turns."""
+    return statistics.quantiles(it[name, loop] for it in rounds)[0]
+
+
 def typical(rounds: Sequence[Round], name: str, loop: str) -> float:
-    return statistics.median(it[name, loop] / it["plain", loop] for it in rounds)
+    return undisturbed(rounds, name, loop) / undisturbed(rounds, "plain", loop)
 
 
 def overall(rounds: Sequence[Round], name: str, loop: str) -> float:
@@ -67,12 +73,11 @@ def added(
     return lambda off, on: 100 * (ratio(on, name, loop) / typical(off, name, loop) - 1)
 
 
-def show_recording(loop: str, off: list[Round], on: list[Round]) -> None:
-    ours, theirs = added("warpline", loop), added("peer", loop)
+def show_recording(what: str, name: str, loop: str, off: list[Round], on: list[Round]) -> None:
+    ours, theirs = added(name, loop), added("peer", loop)
     share = resampled(lambda *phases: ours(*phases) / theirs(*phases), off, on)
-    step = statistics.median(it["plain", loop] for it in on) / 1e6
     table.row(
-        f"{LOOPS[loop]} ({step:.1f} ms a step): time added, against torch.profiler",
+        what,
         f"{ours(off, on):.1f}% against {theirs(off, on):.1f}%: {share:.2f}",
         table.at_most(share, 1 / 3) if "eager" in loop else "",
     )
@@ -110,6 +115,7 @@ def start_workers() -> dict[str, Worker]:
         "plain": TRAIN,
         "peer": TRAIN,
         "warpline": launched("warpline", "-t", "cuda,nvtx", "-s", "none"),
+        "driver": launched("driver", "-t", "cuda,nvtx", "-s", "none", "--cuda-api-level=driver"),
         "default": launched("default"),
     }
     workers = {name: Worker(command) for name, command in commands.items()}
@@ -124,7 +130,7 @@ def start_workers() -> dict[str, Worker]:
 
 
 def training(folder: str) -> None:
-    rounds = int(os.environ.get("WARPLINE_ROUNDS", 45))
+    rounds = int(os.environ.get("WARPLINE_ROUNDS", 60))
 
     def warpline(*words: object) -> str:
         command = [str(word) for word in (WARPLINE, *words)]
@@ -142,16 +148,17 @@ def training(folder: str) -> None:
     workers["warpline"].take_turn("attach")
     waiting = take_rounds({name: workers[name] for name in ("plain", "warpline")}, rounds // 2)
 
-    workers["default"].take_turn("attach")
+    for name in ("driver", "default"):
+        workers[name].take_turn("attach")
     workers["peer"].take_turn("profile")
-    for name in ("warpline", "default"):
+    for name in RECORDED:
         order("start", name, "-o", name)
     on = take_rounds(workers, rounds)
-    for name in ("warpline", "default"):
+    for name in RECORDED:
         order("stop", name)
         assert rows_in(f"{name}.warp", "kernels") > 100 * rounds, "the capture is empty"
     assert rows_in("default.warp", "cpu_samples") > rounds, "the CPU was not sampled"
-    for name in ("peer", "default"):
+    for name in ("peer", "driver", "default"):
         workers.pop(name).finish()
     show_default_set(off, on)
 
@@ -168,7 +175,10 @@ def training(folder: str) -> None:
     windows = len(list(Path(folder).glob("window.*.warp")))
     assert windows, "no window was recorded"
     for loop in LOOPS:
-        show_recording(loop, off, on)
+        step = undisturbed(on, "plain", loop) / 1e6
+        what = f"{LOOPS[loop]} ({step:.1f} ms a step): time added, against torch.profiler"
+        show_recording(what, "warpline", loop, off, on)
+        show_recording("… with `--cuda-api-level=driver`", "driver", loop, off, on)
         show_cost("… before the first capture", resampled(added("warpline", loop), off, waiting))
         show_cost("… between captures", resampled(added("warpline", loop), off, resting))
         show_cost(
