@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -46,9 +47,10 @@ def bare_cost(metrics: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--step", type=int, default=100, help="launches in a step of the loop")
+    parser.add_argument("--step", type=int, nargs="+", default=[100, 400],
+                        help="launches in a step of the loop")
     arguments = parser.parse_args()
-    rounds, step = arguments.rounds, arguments.step
+    rounds, steps = arguments.rounds, arguments.step
     table.require_gpu()
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "loop.warp"
@@ -58,15 +60,19 @@ def main() -> None:
         costs = interleave({
             "bare": lambda: bare_cost(metrics),
             "kernel": lambda: warpline_cost(report, "kernel", REPLAYED, 1),
-            "rotate": lambda: warpline_cost(report, "rotate", step, STEPS),
+            **{f"rotate {step}": partial(warpline_cost, report, "rotate", step, STEPS)
+               for step in steps},
         }, rounds)
-    bare, kernel, rotate = (estimate(costs[name]).value for name in ("bare", "kernel", "rotate"))
-    slower, cheaper = ratio(costs["kernel"], costs["bare"]), ratio(costs["kernel"], costs["rotate"])
+    bare, kernel = (estimate(costs[name]).value for name in ("bare", "kernel"))
+    slower = ratio(costs["kernel"], costs["bare"])
     table.row(f"kernel replay against a bare CUPTI client, {passes} passes",
               f"×{slower:.2f}: {kernel:.0f} and {bare:.0f} ms a result", table.at_most(slower, 1.1))
-    table.row(f"kernel replay against `rotate`, on a step of {step} launches",
-              f"×{cheaper:.1f}: {kernel:.0f} and {rotate:.1f} ms a result",
-              table.at_least(cheaper, 10))
+    for step in steps:
+        rotate = costs[f"rotate {step}"]
+        cheaper = ratio(costs["kernel"], rotate)
+        table.row(f"kernel replay against `rotate`, on a step of {step} launches",
+                  f"×{cheaper:.1f}: {kernel:.0f} and {estimate(rotate).value:.1f} ms a result",
+                  table.at_least(cheaper, 10))
 
 
 if __name__ == "__main__":

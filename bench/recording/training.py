@@ -1,7 +1,7 @@
 """What Warpline adds to the PyTorch loop: while it records, between captures, and in a duty cycle.
 
-Five processes take turns on one core: a plain one, one for torch.profiler, and three under
-`warpline launch`, with `-t cuda,nvtx`, the same at the driver's level, and the default set. A
+Six processes take turns on one core: a plain one, one for torch.profiler, three that Warpline
+records from the moment it attaches, as `profile` does, and one that it captures now and then. A
 process can be a few per cent slower than its twin for life, so the first turns are taken before any
 tool has attached CUPTI, and later ratios to the plain one are divided by those. WARPLINE_ROUNDS
 sets the turns in a phase, and WARPLINE_TURNS names a CSV file for the time of each.
@@ -26,7 +26,12 @@ LOOPS = {
     "graph 2": "the loop as a graph, waited for at each step",
     "queued 6": "the loop as a graph, waited for every 6 steps",
 }
-RECORDED = ("warpline", "driver", "default")
+CUDA_AND_NVTX = ("-t", "cuda,nvtx", "-s", "none")
+RECORDED = {
+    "warpline": CUDA_AND_NVTX,
+    "driver": (*CUDA_AND_NVTX, "--cuda-api-level=driver"),
+    "default": (),
+}
 DUTY_PERCENT, DUTY_WINDOW = 2, "50ms"
 
 Round = dict[tuple[str, str], float]  # By process and loop.
@@ -79,7 +84,7 @@ def show_recording(what: str, name: str, loop: str, off: list[Round], on: list[R
     table.row(
         what,
         f"{ours(off, on):.1f}% against {theirs(off, on):.1f}%: {share:.2f}",
-        table.at_most(share, 1 / 3) if "eager" in loop else "",
+        table.at_most(share, 1 / 3) if "eager" in loop and name != "captured" else "",
     )
 
 
@@ -114,9 +119,8 @@ def start_workers() -> dict[str, Worker]:
     commands = {
         "plain": TRAIN,
         "peer": TRAIN,
-        "warpline": launched("warpline", "-t", "cuda,nvtx", "-s", "none"),
-        "driver": launched("driver", "-t", "cuda,nvtx", "-s", "none", "--cuda-api-level=driver"),
-        "default": launched("default"),
+        "captured": launched("captured", *CUDA_AND_NVTX),
+        **{name: launched(name, *flags) for name, flags in RECORDED.items()},
     }
     workers = {name: Worker(command) for name, command in commands.items()}
     for loop in LOOPS:
@@ -145,28 +149,28 @@ def training(folder: str) -> None:
 
     workers = start_workers()
     off = take_rounds(workers, rounds)
-    workers["warpline"].take_turn("attach")
-    waiting = take_rounds({name: workers[name] for name in ("plain", "warpline")}, rounds // 2)
+    workers["captured"].take_turn("attach")
+    waiting = take_rounds({name: workers[name] for name in ("plain", "captured")}, rounds)
 
-    for name in ("driver", "default"):
-        workers[name].take_turn("attach")
     workers["peer"].take_turn("profile")
-    for name in RECORDED:
+    for name in (*RECORDED, "captured"):
         order("start", name, "-o", name)
-    on = take_rounds(workers, rounds)
     for name in RECORDED:
+        workers[name].take_turn("attach")
+    on = take_rounds(workers, rounds)
+    for name in (*RECORDED, "captured"):
         order("stop", name)
         assert rows_in(f"{name}.warp", "kernels") > 100 * rounds, "the capture is empty"
     assert rows_in("default.warp", "cpu_samples") > rounds, "the CPU was not sampled"
-    for name in ("peer", "driver", "default"):
+    for name in ("peer", *RECORDED):
         workers.pop(name).finish()
     show_default_set(off, on)
 
     resting = take_rounds(workers, rounds + 1)[1:]
     duty = ("--duty-cycle", DUTY_PERCENT, "--duty-window", DUTY_WINDOW)
-    order("start", "warpline", "-o", "window", *duty)
+    order("start", "captured", "-o", "window", *duty)
     cycling = take_rounds(workers, 2 * rounds)
-    order("stop", "warpline")
+    order("stop", "captured")
     for worker in workers.values():
         worker.finish()
 
@@ -179,9 +183,10 @@ def training(folder: str) -> None:
         what = f"{LOOPS[loop]} ({step:.1f} ms a step): time added, against torch.profiler"
         show_recording(what, "warpline", loop, off, on)
         show_recording("… with `--cuda-api-level=driver`", "driver", loop, off, on)
-        show_cost("… before the first capture", resampled(added("warpline", loop), off, waiting))
-        show_cost("… between captures", resampled(added("warpline", loop), off, resting))
+        show_recording("… in a capture", "captured", loop, off, on)
+        show_cost("… before the first capture", resampled(added("captured", loop), off, waiting))
+        show_cost("… between captures", resampled(added("captured", loop), off, resting))
         show_cost(
             f"… in a duty cycle of {DUTY_PERCENT}% ({windows} windows of {DUTY_WINDOW})",
-            resampled(added("warpline", loop, overall), off, cycling),
+            resampled(added("captured", loop, overall), off, cycling),
         )

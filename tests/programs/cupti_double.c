@@ -30,8 +30,7 @@ static CUpti_CallbackFunc subscribed;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static _Atomic bool enabled[CUPTI_CB_DOMAIN_RUNTIME_API + 1][1024], records_kernels;
-static _Atomic uint32_t last_correlation;
-static _Atomic int64_t context_since, load_since;
+static _Atomic uint32_t last_correlation, hazards;
 static struct kernel *kernels;
 static size_t kernel_count, buffer_bytes;
 
@@ -74,7 +73,7 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
-    if (context_since)
+    if (hazards)
         abort();
     bool refuses = getenv("DOUBLE_REFUSES") && kind == CUPTI_ACTIVITY_KIND_MEMORY2;
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
@@ -84,8 +83,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
-    /* An older load was held up by a busy machine, and the recorder cannot know of it. */
-    if (context_since || clock_now(CLOCK_MONOTONIC) - load_since < 15 * MILLISECOND)
+    if (hazards)
         abort();
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         records_kernels = false;
@@ -187,25 +185,24 @@ void double_launch(enum double_launch how, unsigned stream)
     call_back(CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH_ID, CUPTI_API_EXIT, correlation);
 }
 
-static void slow_call(CUpti_CallbackId id, _Atomic int64_t *under_way_since, long microseconds)
+static void hazardous_call(CUpti_CallbackId id, long microseconds)
 {
     uint32_t correlation = ++last_correlation;
-    int64_t began = clock_now(CLOCK_MONOTONIC);
     call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, CUPTI_API_ENTER, correlation);
-    *under_way_since = began;
+    hazards++;
     usleep(microseconds);
-    *under_way_since = 0;
+    hazards--;
     call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, CUPTI_API_EXIT, correlation);
 }
 
 void double_make_context(long microseconds)
 {
-    slow_call(CONTEXT_ID, &context_since, microseconds);
+    hazardous_call(CONTEXT_ID, microseconds);
 }
 
 void double_load_lazily(long microseconds)
 {
-    slow_call(LAZY_LOAD_ID, &load_since, microseconds);
+    hazardous_call(LAZY_LOAD_ID, microseconds);
 }
 
 void double_get_device(void)

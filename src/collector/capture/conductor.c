@@ -57,8 +57,10 @@ static void end_capture(struct conductor *conductor, int64_t time, bool is_last)
     enum stage next = plan->window ? STAGE_WAITING : STAGE_ARMED;
     if (is_last || !plan->repeats || conductor->captures == plan->most)
         next = STAGE_CLOSING;
-    /* Waking counts towards the share, since it too can hold the program up. */
-    int64_t busy = time - (plan->trigger ? capture->from : conductor->woken_at);
+    /* Waking counts towards the share, since it too can hold the program up. A long one has only
+     * waited for the program to make a context. */
+    int64_t waking = plan->trigger ? 0 : MIN(capture->from - conductor->woken_at, plan->window);
+    int64_t busy = time - capture->from + waking;
     if (plan->window)
         conductor->wake_at = time + (int64_t)((double)busy * (1 / plan->share - 1));
     capture->closing_order = enter_stage(conductor, next, time);

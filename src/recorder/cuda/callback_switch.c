@@ -15,7 +15,8 @@
 enum state {
     NOT_OURS,
     ON,
-    OFF
+    OFF,
+    KEPT_ON
 };
 
 static struct callback {
@@ -36,14 +37,27 @@ static void enable(bool on, enum api_kind api, CUpti_CallbackId id)
         api == API_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, id);
 }
 
-void callbacks_turn_on(CUpti_SubscriberHandle subscriber, enum api_kind api, CUpti_CallbackId id)
+static void turn_on(CUpti_SubscriberHandle subscriber, enum api_kind api, CUpti_CallbackId id,
+                    enum state state)
 {
     pthread_mutex_lock(&lock);
     subscription = subscriber;
-    if (callbacks[api][id].state != ON)
+    enum state old = callbacks[api][id].state;
+    if (old == NOT_OURS || old == OFF)
         enable(true, api, id);
-    callbacks[api][id].state = ON;
+    if (old != KEPT_ON)
+        callbacks[api][id].state = state;
     pthread_mutex_unlock(&lock);
+}
+
+void callbacks_turn_on(CUpti_SubscriberHandle subscriber, enum api_kind api, CUpti_CallbackId id)
+{
+    turn_on(subscriber, api, id, ON);
+}
+
+void callbacks_keep_on(CUpti_SubscriberHandle subscriber, CUpti_CallbackId driver_id)
+{
+    turn_on(subscriber, API_DRIVER, driver_id, KEPT_ON);
 }
 
 /* A thread counts itself in and then reads the state, so one of the two sees the other. */
@@ -94,6 +108,8 @@ static bool has_threads_in(call_filter *calls)
 
 bool callbacks_run_outside(call_filter *matter, int64_t patience, void (*work)(void))
 {
+    static pthread_mutex_t bar_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&bar_lock);
     barred_calls = matter;
     int64_t end = clock_now(CLOCK_MONOTONIC) + patience;
     bool is_clear;
@@ -102,6 +118,7 @@ bool callbacks_run_outside(call_filter *matter, int64_t patience, void (*work)(v
     if (is_clear)
         work();
     barred_calls = NULL;
+    pthread_mutex_unlock(&bar_lock);
     return is_clear;
 }
 

@@ -2,7 +2,6 @@
 
 #include "recorder/cuda/callback_switch.h"
 #include "recorder/cuda/gate.h"
-#include "recorder/cuda/hazards.h"
 #include "recorder/cuda/working_calls.h"
 #include "recorder/lane.h"
 #include "recorder/stacks/backtrace.h"
@@ -66,33 +65,18 @@ void calls_learn(void)
     learn_domain(CUPTI_CB_DOMAIN_DRIVER_API, known_calls[API_DRIVER]);
 }
 
-/* Triggers need the first two between captures, and the watch on unified memory the third. */
-static bool stays_on(CUpti_CallbackId driver_id)
-{
-    return driver_id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart ||
-           driver_id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop ||
-           driver_id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged ||
-           hazards_always_watch(driver_id);
-}
-
 void calls_turn_on(CUpti_SubscriberHandle subscriber)
 {
-    for (uint32_t id = 1; id < MAX_CALL_ID; id++) {
-        if (known_calls[API_RUNTIME][id].name)
-            callbacks_turn_on(subscriber, API_RUNTIME, id);
-        if (known_calls[API_DRIVER][id].name && stays_on(id))
-            cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-        else if (known_calls[API_DRIVER][id].name)
-            callbacks_turn_on(subscriber, API_DRIVER, id);
-    }
+    for (enum api_kind api = API_RUNTIME; api <= API_DRIVER; api++)
+        for (uint32_t id = 1; id < MAX_CALL_ID; id++)
+            if (known_calls[api][id].name)
+                callbacks_turn_on(subscriber, api, id);
 }
 
 void calls_watch_triggers(CUpti_SubscriberHandle subscriber)
 {
-    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                         CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
-    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                         CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+    callbacks_keep_on(subscriber, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+    callbacks_keep_on(subscriber, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
 }
 
 /* Only after the call has succeeded, since CUPTI trusts the handles that it is given. */

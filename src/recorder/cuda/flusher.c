@@ -147,9 +147,7 @@ static void *keep_flushing(void *unused)
             tracing_finish();
         obey(control, &unsettled);
         struct backlog backlog = serve(request, finishes);
-        int64_t until_rest = tracing_time_until_rest();
         pause = settle(control, &unsettled, &backlog);
-        pause = until_rest < pause ? until_rest : pause;
         if (finishes)
             control->has_cuda = false;
         has_finished = finishes;

@@ -2,22 +2,20 @@
 
 #include "recorder/cuda/callback_switch.h"
 #include "recorder/cuda/working_calls.h"
+#include "wire/ticks.h"
 
 /* A capture misses work until its kinds are on, whereas a late rest only costs time. */
-#define ENABLING_PATIENCE (2 * SECOND)
-#define DISABLING_PATIENCE MILLISECOND
+#define WAKING_PATIENCE (2 * SECOND)
+#define PATIENCE MILLISECOND
+/* For calls that were under way, unseen, when the watch on them began. */
+#define GRACE (100 * MILLISECOND)
 
 static struct {
-    bool waits, changes_contexts, handles_modules, may_load_lazily;
+    bool waits, is_rare_hazard, may_load_lazily;
 } traits[2][MAX_CALL_ID];
 
 static CUpti_SubscriberHandle subscription;
-
-bool hazards_always_watch(CUpti_CallbackId driver_id)
-{
-    return traits[API_DRIVER][driver_id].changes_contexts ||
-           traits[API_DRIVER][driver_id].handles_modules;
-}
+static int64_t watches_all_since;
 
 static const char *name_of(CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
@@ -32,24 +30,26 @@ void hazards_start(CUpti_SubscriberHandle subscriber)
         const char *name = name_of(CUPTI_CB_DOMAIN_DRIVER_API, id);
         traits[API_RUNTIME][id].waits = call_waits(name_of(CUPTI_CB_DOMAIN_RUNTIME_API, id));
         traits[API_DRIVER][id].waits = call_waits(name);
-        traits[API_DRIVER][id].changes_contexts = call_changes_contexts(name);
-        traits[API_DRIVER][id].handles_modules = call_handles_modules(name);
+        traits[API_DRIVER][id].is_rare_hazard = call_handles_contexts_or_modules(name);
         traits[API_DRIVER][id].may_load_lazily = call_may_load_lazily(name);
-        if (hazards_always_watch(id))
-            cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        if (traits[API_DRIVER][id].is_rare_hazard)
+            callbacks_keep_on(subscriber, id);
     }
 }
 
-void hazards_watch_lazy_loads(void)
+void hazards_watch_all(void)
 {
+    if (watches_all_since)
+        return;
     for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
-        if (traits[API_DRIVER][id].may_load_lazily && !hazards_always_watch(id))
-            callbacks_turn_on(subscription, API_DRIVER, id);
+        if (traits[API_DRIVER][id].may_load_lazily)
+            callbacks_keep_on(subscription, id);
+    watches_all_since = clock_now(CLOCK_MONOTONIC);
 }
 
-static bool changes_contexts(enum api_kind api, CUpti_CallbackId id)
+static bool is_hazard(enum api_kind api, CUpti_CallbackId id)
 {
-    return traits[api][id].changes_contexts;
+    return traits[api][id].is_rare_hazard || traits[api][id].may_load_lazily;
 }
 
 static bool does_more_than_wait(enum api_kind api, CUpti_CallbackId id)
@@ -59,10 +59,16 @@ static bool does_more_than_wait(enum api_kind api, CUpti_CallbackId id)
 
 bool hazards_run_enabling(void (*enable)(void))
 {
-    return callbacks_run_outside(changes_contexts, ENABLING_PATIENCE, enable);
+    /* Other threads are held meanwhile, so a call that hangs is waited for only once. */
+    static _Atomic bool has_failed;
+    bool has_run =
+        callbacks_run_outside(is_hazard, has_failed ? PATIENCE : WAKING_PATIENCE, enable);
+    has_failed = !has_run;
+    return has_run;
 }
 
 bool hazards_run_disabling(void (*disable)(void))
 {
-    return callbacks_run_outside(does_more_than_wait, DISABLING_PATIENCE, disable);
+    return clock_now(CLOCK_MONOTONIC) - watches_all_since >= GRACE &&
+           callbacks_run_outside(does_more_than_wait, PATIENCE, disable);
 }

@@ -39,7 +39,6 @@ static struct wanted_kind {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_SubscriberHandle subscription;
 static bool may_switch, is_on;
-static _Atomic int64_t rests_from;
 
 static void enable_kind(struct wanted_kind *wanted)
 {
@@ -83,11 +82,8 @@ static void end_work(void)
 
 static void move_towards_rest(void)
 {
-    if (is_on && !rests_from) {
-        hazards_watch_lazy_loads();
-        rests_from = clock_now(CLOCK_MONOTONIC) + LAZY_LOAD_GRACE;
-    }
-    if (!is_on || (clock_now(CLOCK_MONOTONIC) >= rests_from && hazards_run_disabling(end_work)))
+    hazards_watch_all();
+    if (!is_on || hazards_run_disabling(end_work))
         callbacks_turn_off();
 }
 
@@ -101,19 +97,12 @@ bool tracing_follow_orders(void)
         if (is_done && may_switch)
             move_towards_rest();
     } else {
-        rests_from = 0;
         if (may_switch && !is_on)
             hazards_run_enabling(begin_work);
         gate_open();
     }
     pthread_mutex_unlock(&lock);
     return is_done;
-}
-
-int64_t tracing_time_until_rest(void)
-{
-    int64_t left = rests_from - clock_now(CLOCK_MONOTONIC);
-    return left > 0 ? left : INT64_MAX;
 }
 
 static void wake(void)

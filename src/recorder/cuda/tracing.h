@@ -9,7 +9,5 @@ void tracing_start(CUpti_SubscriberHandle subscriber);
 /* Wakes or rests, as the orders and triggers have it. False while a rest is waiting for recorded
  * calls to return, and so needs another try. */
 bool tracing_follow_orders(void);
-/* How soon tracing_follow_orders could finish coming to rest; INT64_MAX if it is not waiting to. */
-int64_t tracing_time_until_rest(void);
 /* Touches CUPTI no more, since the process is ending or another client has taken over. */
 void tracing_finish(void);

@@ -1,6 +1,8 @@
 /* Records unified memory's migrations and page faults. Watching costs a thread and slower flushes,
  * so unless faults were asked for, it begins at the first managed allocation. */
+#include "recorder/cuda/callback_switch.h"
 #include "recorder/cuda/extension.h"
+#include "recorder/cuda/hazards.h"
 #include "recorder/emit.h"
 #include "recorder/stacks/backtrace.h"
 #include "wire/gpu_watch.h"
@@ -60,8 +62,7 @@ static bool start(CUpti_SubscriberHandle subscriber)
     if (!(wanted & WATCH_MIGRATIONS) || !configure)
         return false;
     if (!has_tried && !(wanted & (WATCH_CPU_FAULTS | WATCH_GPU_FAULTS))) {
-        cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API,
-                             CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
+        callbacks_keep_on(subscriber, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
         return true;
     }
     CUptiResult result = enable_counters();
@@ -74,6 +75,13 @@ static bool start(CUpti_SubscriberHandle subscriber)
     return true;
 }
 
+static void enable_once(void)
+{
+    if (!has_tried)
+        conclude(enable_counters());
+    has_tried = true;
+}
+
 static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
     (void)data;
@@ -82,8 +90,8 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
                              wanted & (WATCH_CPU_FAULTS | WATCH_GPU_FAULTS)
                        : domain == CUPTI_CB_DOMAIN_DRIVER_API &&
                              id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged;
-    if (is_time && !atomic_exchange(&has_tried, true))
-        conclude(enable_counters());
+    if (is_time && !has_tried)
+        hazards_run_enabling(enable_once);
 }
 
 static void emit_migration(const CUpti_ActivityUnifiedMemoryCounter2 *record, enum copy_kind kind)

@@ -29,19 +29,15 @@ bool call_waits(const char *name)
     return strstr(name, "Synchronize");
 }
 
-bool call_changes_contexts(const char *name)
+bool call_handles_contexts_or_modules(const char *name)
 {
     static const char *const words[] = { "CtxCreate", "CtxDestroy", "CtxDetach", "PrimaryCtxRe",
-                                         NULL };
+                                         "cuModule",  "cuLibrary",  NULL };
     return mentions(name, words);
-}
-
-bool call_handles_modules(const char *name)
-{
-    return mentions(name, (const char *const[]){ "cuModule", "cuLibrary", NULL });
 }
 
 bool call_may_load_lazily(const char *name)
 {
-    return mentions(name, (const char *const[]){ "Func", "Kernel", "Occupancy", "Graph", NULL });
+    static const char *const words[] = { "Launch", "Func", "Kernel", "Occupancy", "Graph", NULL };
+    return mentions(name, words) && !strstr(name, "GetName");
 }
