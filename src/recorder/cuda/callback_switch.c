@@ -29,6 +29,7 @@ static CUpti_SubscriberHandle subscription;
 /* Threads that launch without a pause would otherwise never all be outside. */
 static _Atomic bool holds_leavers;
 static call_filter *_Atomic barred_calls;
+static const struct lane *_Atomic barring_lane; /* Its own work must get through. */
 
 static void enable(bool on, enum api_kind api, CUpti_CallbackId id)
 {
@@ -110,6 +111,7 @@ bool callbacks_run_outside(call_filter *matter, int64_t patience, void (*work)(v
 {
     static pthread_mutex_t bar_lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&bar_lock);
+    barring_lane = lane_of_thread();
     barred_calls = matter;
     int64_t end = clock_now(CLOCK_MONOTONIC) + patience;
     bool is_clear;
@@ -127,7 +129,7 @@ static bool is_barred(const struct lane *lane, enum api_kind api, CUpti_Callback
 {
     call_filter *calls = barred_calls;
     CUpti_CallbackId outer = api == API_DRIVER ? lane->open_callbacks[API_RUNTIME] : 0;
-    return calls && calls(api, id) && !(outer && calls(API_RUNTIME, outer));
+    return calls && calls(api, id) && lane != barring_lane && !(outer && calls(API_RUNTIME, outer));
 }
 
 static void wait_while_barred(const struct lane *lane, enum api_kind api, CUpti_CallbackId id)
