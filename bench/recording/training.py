@@ -13,6 +13,7 @@ import random
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -21,11 +22,13 @@ from paired import WARPLINE, Estimate
 from recording.turns import Command, Worker, pin_working_threads
 
 TRAIN = [sys.executable, Path(__file__).with_name("train_loop.py")]
+EAGER = "eager 2"
 LOOPS = {
-    "eager 2": "the PyTorch loop",
+    EAGER: "the PyTorch loop",
     "graph 2": "the loop as a graph, waited for at each step",
     "queued 6": "the loop as a graph, waited for every 6 steps",
 }
+GRAPH_PERIOD = 4  # Graphs vary far less, so they need not take a turn in every round.
 CUDA_AND_NVTX = ("-t", "cuda,nvtx", "-s", "none")
 RECORDED = {
     "warpline": CUDA_AND_NVTX,
@@ -42,16 +45,21 @@ def take_rounds(workers: dict[str, Worker], count: int) -> list[Round]:
     return [
         {
             (name, loop): workers[name].take_turn(loop)
-            for loop in LOOPS
+            for loop in (LOOPS if number % GRAPH_PERIOD == 0 else [EAGER])
             for name in chance.sample(list(workers), len(workers))
         }
-        for _ in range(count)
+        for number in range(count)
     ]
 
 
+def turns_of(rounds: Sequence[Round], name: str, loop: str) -> list[float]:
+    return [it[name, loop] for it in rounds if (name, loop) in it]
+
+
 def undisturbed(rounds: Sequence[Round], name: str, loop: str) -> float:
-    """The lower quartile, as a shared host's neighbours can double half of all turns."""
-    return statistics.quantiles(it[name, loop] for it in rounds)[0]
+    """The mean of the fastest tenth, as a shared host's neighbours can slow most turns by half."""
+    turns = sorted(turns_of(rounds, name, loop))
+    return statistics.mean(turns[: len(turns) // 10 + 1])
 
 
 def typical(rounds: Sequence[Round], name: str, loop: str) -> float:
@@ -60,7 +68,7 @@ def typical(rounds: Sequence[Round], name: str, loop: str) -> float:
 
 def overall(rounds: Sequence[Round], name: str, loop: str) -> float:
     """Rare stalls count too."""
-    return sum(it[name, loop] for it in rounds) / sum(it["plain", loop] for it in rounds)
+    return sum(turns_of(rounds, name, loop)) / sum(turns_of(rounds, "plain", loop))
 
 
 def resampled(figure: Callable[..., float], *phases: Sequence[Round]) -> Estimate:
@@ -84,7 +92,7 @@ def show_recording(what: str, name: str, loop: str, off: list[Round], on: list[R
     table.row(
         what,
         f"{ours(off, on):.1f}% against {theirs(off, on):.1f}%: {share:.2f}",
-        table.at_most(share, 1 / 3) if "eager" in loop and name != "captured" else "",
+        table.at_most(share, 1 / 3) if loop == EAGER and name != "captured" else "",
     )
 
 
@@ -93,7 +101,7 @@ def show_cost(what: str, cost: Estimate) -> None:
 
 
 def show_default_set(off: list[Round], on: list[Round]) -> None:
-    more, less = added("default", "eager 2"), added("warpline", "eager 2")
+    more, less = added("default", EAGER), added("warpline", EAGER)
     cost = resampled(lambda *phases: more(*phases) - less(*phases), off, on)
     what = "the PyTorch loop: time that the default set adds to `-t cuda,nvtx`"
     table.row(what, f"{cost:+.1f}%", table.at_most(cost, 5, "%"))
@@ -105,7 +113,7 @@ def save_turns(path: str, **phases: list[Round]) -> None:
         out.writerow(["phase", "round", "process", "loop", "step_ns"])
         for phase, rounds in phases.items():
             for number, turns in enumerate(rounds):
-                out.writerows([phase, number, *turn, time] for turn, time in turns.items())
+                out.writerows([phase, number, *turn, step] for turn, step in turns.items())
 
 
 def session(name: str) -> str:
@@ -134,7 +142,7 @@ def start_workers() -> dict[str, Worker]:
 
 
 def training(folder: str) -> None:
-    rounds = int(os.environ.get("WARPLINE_ROUNDS", 60))
+    rounds = int(os.environ.get("WARPLINE_ROUNDS", 160))
 
     def warpline(*words: object) -> str:
         command = [str(word) for word in (WARPLINE, *words)]
@@ -166,10 +174,11 @@ def training(folder: str) -> None:
         workers.pop(name).finish()
     show_default_set(off, on)
 
+    time.sleep(0.5)  # CUPTI comes to rest a little after the capture.
     resting = take_rounds(workers, rounds + 1)[1:]
     duty = ("--duty-cycle", DUTY_PERCENT, "--duty-window", DUTY_WINDOW)
     order("start", "captured", "-o", "window", *duty)
-    cycling = take_rounds(workers, 2 * rounds)
+    cycling = take_rounds(workers, rounds)
     order("stop", "captured")
     for worker in workers.values():
         worker.finish()

@@ -70,8 +70,10 @@ def test_windows_that_open_and_close_on_busy_threads(tmp_path, cupti_flags):
         check_whole(report)
 
 
-@pytest.mark.parametrize("parts", ["resets", "streams threads graphs", "modules lazy_loads"])
+@pytest.mark.parametrize("parts", ["resets", "streams threads graphs modules", "lazy_loads " * 2])
 def test_windows_that_open_and_close_during_upheavals(tmp_path, cupti_flags, parts):
+    if "lazy_loads" in parts and "12.4." in warpline("status", *cupti_flags).stdout:
+        pytest.skip("CUPTI 12.4 loads a CUkernel before its callback, where nothing can see it")
     flags = (*cupti_flags, "--duty-cycle", 20, "--duty-window", "10ms")
     result = warpline("profile", "-s", "none", "-o", tmp_path / "part", *flags, UPHEAVAL, 2000,
                       *parts.split())
