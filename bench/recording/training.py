@@ -174,7 +174,7 @@ def training(folder: str) -> None:
         workers.pop(name).finish()
     show_default_set(off, on)
 
-    time.sleep(0.5)  # CUPTI comes to rest a little after the capture.
+    time.sleep(1.5)  # The recorder watches launches for a second after a capture.
     resting = take_rounds(workers, rounds + 1)[1:]
     duty = ("--duty-cycle", DUTY_PERCENT, "--duty-window", DUTY_WINDOW)
     order("start", "captured", "-o", "window", *duty)

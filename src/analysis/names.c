@@ -43,6 +43,8 @@ static const struct {
     { "MemAlloc", "", CALL_ALLOCATE },
     { "HostAlloc", "", CALL_ALLOCATE },
     { "HostRegister", "", CALL_ALLOCATE },
+    { "Array", "Create", CALL_ALLOCATE },
+    { "ArrayDestroy", "", CALL_FREE },
     { "cudaFree", "", CALL_FREE },
     { "MemFree", "", CALL_FREE },
     { "HostUnregister", "", CALL_FREE },

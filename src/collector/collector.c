@@ -231,6 +231,7 @@ static int prepare_program(struct collector *collector, struct error *err)
 {
     struct record_settings settings = collector->collection->settings;
     settings.options |= collector->clock.uses_cycles ? RECORD_CYCLE_TICKS : 0;
+    settings.options |= collector->collection->capturing ? RECORD_BY_ORDERS : 0;
     environment_changes changes = { 0 };
     int status = injection_environment(&settings, collector->listener.name, &changes, err);
     vec_each (companion, &collector->collection->companions)

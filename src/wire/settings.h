@@ -22,6 +22,7 @@ enum record_option {
      * instruments it and would spoil its counters. */
     RECORD_FACTS_ONLY = 1024,
     RECORD_DRIVER_CALLS_ONLY = 2048,
+    RECORD_BY_ORDERS = 4096, /* The collector answers each process with an order. */
 };
 
 /* The socket is abstract, so it leaves no file behind. Each recorder connects once, sends one

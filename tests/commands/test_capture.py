@@ -50,15 +50,32 @@ def test_threads_that_are_in_a_call_as_a_capture_ends_are_in_the_next(tmp_path):
 
 @needs_cuda_double
 @pytest.mark.parametrize("before, within", [
-    (("context_aside", "sleep=20"), ()),
-    ((), ("context_aside", "sleep=20")),
+    (("context_aside=300",), ()),
+    ((), ("context_aside=300",)),
     (("loading_threads=1",), ()),
 ], ids=["a context as it begins", "a context as it ends", "lazy loads"])
 def test_cupti_is_switched_only_when_that_is_safe(tmp_path, before, within):
     capture = (*before, "push", "launch=5", *within, "pop", "await_rest")
-    warpline("profile", "-p", "r", "--capture-range-end=repeat", PRETEND, "init", *capture * 2,
-             cwd=tmp_path)
+    warpline("profile", "-p", "r", "--capture-range-end=repeat", PRETEND, "init", "await_rest",
+             *capture * 2, cwd=tmp_path)
     assert [launched(Recording(path)) for path in tmp_path.glob("*.warp")] == [5, 5]
+
+
+@needs_cuda_double
+def test_a_capture_that_cupti_could_not_join_in_time_says_so(tmp_path):
+    report = record(tmp_path, "-p", "r", "--capture-range-end=stop", PRETEND, "init", "await_rest",
+                    "context_aside=4000", "push", "launch=100", "await_capture", "launch=5", "pop")
+    assert launched(report) == 5 and report.admits("missing from the beginning of the capture")
+
+
+@needs_cuda_double
+def test_a_capture_without_a_trigger_also_waits_for_lazy_loads(tmp_path):
+    steps = ("init", "loading_threads=2", "await_rest", "ready", "await_capture", "await_rest")
+    with job_in(tmp_path, "launch", PRETEND, *steps) as job:
+        job.order("start", "-o", "loads")
+        job.order("stop")
+        job.finish()
+    assert job.report("loads").warnings() == []
 
 
 @needs_cuda_double

@@ -31,7 +31,7 @@ def test_all_calls_on_request(tmp_path):
 
 def test_the_driver_level_leaves_out_runtime_calls(tmp_path):
     report = record(tmp_path, "--cuda-api-level=driver", "--cuda-trace-all-apis", PRETEND, "init",
-                    "getter", "context_aside", "sleep=500")
+                    "getter", "context_aside=300", "sleep=500")
     assert count(report.calls) == {"cuDevicePrimaryCtxRetain": 1}
 
 

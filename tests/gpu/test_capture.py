@@ -75,9 +75,15 @@ def test_windows_that_open_and_close_during_upheavals(tmp_path, cupti_flags, par
     if "lazy_loads" in parts and "12.4." in warpline("status", *cupti_flags).stdout:
         pytest.skip("CUPTI 12.4 loads a CUkernel before its callback, where nothing can see it")
     flags = (*cupti_flags, "--duty-cycle", 20, "--duty-window", "10ms")
-    result = warpline("profile", "-s", "none", "-o", tmp_path / "part", *flags, UPHEAVAL, 2000,
-                      *parts.split())
-    assert result.stdout == "0\n" and len(list(tmp_path.glob("*.warp"))) > 3
+    reports, wrong = numbered(tmp_path, *flags, UPHEAVAL, 2000, *parts.split())
+    assert wrong == "0\n" and len(reports) > 3 and any(report.calls for report in reports)
+    assert parts == "resets" or any(report.kernels for report in reports)
+
+
+def test_a_window_after_a_long_rest_waits_for_lazy_loads(tmp_path):
+    reports, wrong = numbered(tmp_path, "--duty-cycle", 5, "--duty-window", "50ms", UPHEAVAL, 5000,
+                              "lazy_loads", "graphs")
+    assert wrong == "0\n" and sum(bool(report.kernels) for report in reports) >= 2
 
 
 def test_a_deep_queue_stays_with_the_window_that_launched_it(tmp_path):

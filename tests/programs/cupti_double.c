@@ -205,6 +205,11 @@ void double_load_lazily(long microseconds)
     hazardous_call(LAZY_LOAD_ID, microseconds);
 }
 
+bool double_is_hazardous(void)
+{
+    return hazards;
+}
+
 void double_get_device(void)
 {
     call(CUPTI_CB_DOMAIN_RUNTIME_API, GETTER_ID);

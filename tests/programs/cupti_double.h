@@ -20,6 +20,8 @@ void double_get_device(void);
 void double_make_context(long microseconds);
 /* A getter that has to load a kernel's code. */
 void double_load_lazily(long microseconds);
+/* Whether a thread is in one of those two. */
+bool double_is_hazardous(void);
 /* cuProfilerStart or Stop. */
 void double_profiler(bool starts);
 /* Whether a launch would pay for a record or a callback. */

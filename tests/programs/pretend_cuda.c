@@ -35,10 +35,21 @@ static void *launch_for_good(void *unused)
     return unused;
 }
 
+static long context_milliseconds;
+
 static void *make_slow_context(void *unused)
 {
-    double_make_context(300000);
+    double_make_context(1000 * context_milliseconds);
     return unused;
+}
+
+/* Returns once that thread is in the call. */
+static void make_context_aside(long milliseconds)
+{
+    context_milliseconds = milliseconds;
+    pthread_create(&(pthread_t){ 0 }, NULL, make_slow_context, NULL);
+    for (int waited = 0; !double_is_hazardous() && waited < 1000; waited++)
+        usleep(1000);
 }
 
 static void *load_for_good(void *unused)
@@ -77,7 +88,7 @@ static int capture_step(const char *name, long number)
         while (number--)
             pthread_create(&(pthread_t){ 0 }, NULL, load_for_good, NULL);
     else if (is(name, "context_aside"))
-        pthread_create(&(pthread_t){ 0 }, NULL, make_slow_context, NULL);
+        make_context_aside(number);
     else if (is(name, "await_rest") || is(name, "await_capture"))
         await_tracing(is(name, "await_capture"));
     else

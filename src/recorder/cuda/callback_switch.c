@@ -3,14 +3,16 @@
 #include "recorder/cuda/working_calls.h"
 #include "wire/ticks.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LONGEST_DRAIN MILLISECOND
 #define LONGEST_HOLD (5 * MILLISECOND)
-#define POLL_MICROSECONDS 20
+#define NAP (20 * MICROSECOND)
 
 enum state {
     NOT_OURS,
@@ -61,6 +63,12 @@ void callbacks_keep_on(CUpti_SubscriberHandle subscriber, CUpti_CallbackId drive
     turn_on(subscriber, API_DRIVER, driver_id, KEPT_ON);
 }
 
+void callbacks_let_go(CUpti_CallbackId driver_id)
+{
+    atomic_compare_exchange_strong(&callbacks[API_DRIVER][driver_id].state,
+                                   &(enum state){ KEPT_ON }, ON);
+}
+
 /* A thread counts itself in and then reads the state, so one of the two sees the other. */
 static bool try_to_turn_off(enum api_kind api, CUpti_CallbackId id)
 {
@@ -100,42 +108,45 @@ void callbacks_turn_off(void)
 
 static bool has_threads_in(call_filter *calls)
 {
-    for (enum api_kind api = 0; api < 2; api++)
-        for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
-            if (callbacks[api][id].threads_inside && calls(api, id))
-                return true;
+    for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
+        if (callbacks[API_DRIVER][id].threads_inside && calls(id))
+            return true;
     return false;
 }
 
-bool callbacks_run_outside(call_filter *matter, int64_t patience, void (*work)(void))
+/* Unlike usleep, it does not let the thread be cancelled halfway through a count. */
+static void nap(void)
 {
-    static pthread_mutex_t bar_lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&bar_lock);
-    barring_lane = lane_of_thread();
-    barred_calls = matter;
-    int64_t end = clock_now(CLOCK_MONOTONIC) + patience;
-    bool is_clear;
-    while (!(is_clear = !has_threads_in(matter)) && clock_now(CLOCK_MONOTONIC) < end)
-        usleep(POLL_MICROSECONDS);
-    if (is_clear)
-        work();
-    barred_calls = NULL;
-    pthread_mutex_unlock(&bar_lock);
-    return is_clear;
+    int saved_errno = errno;
+    syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = NAP }, NULL);
+    errno = saved_errno;
 }
 
-/* A driver call within a runtime call that matters must go on, for that one to end. */
+bool callbacks_bar(call_filter *calls, int64_t patience)
+{
+    barring_lane = lane_of_thread();
+    barred_calls = calls;
+    for (int64_t end = clock_now(CLOCK_MONOTONIC) + patience; has_threads_in(calls); nap())
+        if (clock_now(CLOCK_MONOTONIC) >= end)
+            return false;
+    return true;
+}
+
+void callbacks_lift_bar(void)
+{
+    barred_calls = NULL;
+}
+
 static bool is_barred(const struct lane *lane, enum api_kind api, CUpti_CallbackId id)
 {
     call_filter *calls = barred_calls;
-    CUpti_CallbackId outer = api == API_DRIVER ? lane->open_callbacks[API_RUNTIME] : 0;
-    return calls && calls(api, id) && lane != barring_lane && !(outer && calls(API_RUNTIME, outer));
+    return calls && api == API_DRIVER && calls(id) && lane != barring_lane;
 }
 
 static void wait_while_barred(const struct lane *lane, enum api_kind api, CUpti_CallbackId id)
 {
     while (is_barred(lane, api, id))
-        usleep(POLL_MICROSECONDS);
+        nap();
 }
 
 static void count_out(struct lane *lane, enum api_kind api)
@@ -164,8 +175,7 @@ void callbacks_leave(struct lane *lane, enum api_kind api)
     CUpti_CallbackId id = lane->open_callbacks[api];
     count_out(lane, api);
     /* So that a capture which waited for a new context has that context's first launch. */
-    if (id)
-        wait_while_barred(lane, api, id);
+    wait_while_barred(lane, api, id);
     if (!holds_leavers || lane->open_callbacks[API_RUNTIME])
         return;
     for (int64_t end = clock_now(CLOCK_MONOTONIC) + LONGEST_HOLD;

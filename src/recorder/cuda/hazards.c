@@ -4,71 +4,122 @@
 #include "recorder/cuda/working_calls.h"
 #include "wire/ticks.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 /* A capture misses work until its kinds are on, whereas a late rest only costs time. */
 #define WAKING_PATIENCE (2 * SECOND)
-#define PATIENCE MILLISECOND
+#define RETRYING_PATIENCE (10 * MILLISECOND)
+#define RESTING_PATIENCE MILLISECOND
 /* For calls that were under way, unseen, when the watch on them began. */
 #define GRACE (100 * MILLISECOND)
+/* So that captures in quick succession need no grace. */
+#define WATCH_LINGERS SECOND
 
-static struct {
-    bool waits, is_rare_hazard, may_load_lazily;
-} traits[2][MAX_CALL_ID];
+static enum hazard {
+    HARMLESS,
+    RARE,
+    FREQUENT
+} hazards[MAX_CALL_ID];
 
 static CUpti_SubscriberHandle subscription;
-static int64_t watches_all_since;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool watches_all, has_rested, has_failed;
+static int64_t grace_ends, last_needed;
 
-static const char *name_of(CUpti_CallbackDomain domain, CUpti_CallbackId id)
+static void set_watch(bool on)
 {
-    const char *name = NULL;
-    return cupti.GetCallbackName(domain, id, &name) == CUPTI_SUCCESS && name ? name : "";
+    for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++) {
+        if (hazards[id] != FREQUENT)
+            continue;
+        if (on)
+            callbacks_keep_on(subscription, id);
+        else
+            callbacks_let_go(id);
+    }
+    watches_all = on;
 }
 
-void hazards_start(CUpti_SubscriberHandle subscriber)
+/* Returns what is left of the grace. */
+static int64_t watch_all(void)
+{
+    if (!watches_all) {
+        set_watch(true);
+        grace_ends = clock_now(CLOCK_MONOTONIC) + GRACE;
+    }
+    last_needed = clock_now(CLOCK_MONOTONIC);
+    return grace_ends - last_needed;
+}
+
+void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger)
 {
     subscription = subscriber;
+    pthread_atfork(NULL, NULL, callbacks_lift_bar);
     for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++) {
-        const char *name = name_of(CUPTI_CB_DOMAIN_DRIVER_API, id);
-        traits[API_RUNTIME][id].waits = call_waits(name_of(CUPTI_CB_DOMAIN_RUNTIME_API, id));
-        traits[API_DRIVER][id].waits = call_waits(name);
-        traits[API_DRIVER][id].is_rare_hazard = call_handles_contexts_or_modules(name);
-        traits[API_DRIVER][id].may_load_lazily = call_may_load_lazily(name);
-        if (traits[API_DRIVER][id].is_rare_hazard)
+        const char *name = NULL;
+        if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
+            continue;
+        hazards[id] = call_handles_contexts_or_modules(name) ? RARE
+                      : call_may_load_lazily(name)           ? FREQUENT
+                                                             : HARMLESS;
+        if (hazards[id] == RARE)
             callbacks_keep_on(subscriber, id);
     }
+    /* CUDA is only starting, so no call is under way. */
+    if (expects_trigger)
+        set_watch(true);
 }
 
-void hazards_watch_all(void)
+void hazards_rest(bool expects_trigger)
 {
-    if (watches_all_since)
-        return;
-    for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
-        if (traits[API_DRIVER][id].may_load_lazily)
-            callbacks_keep_on(subscription, id);
-    watches_all_since = clock_now(CLOCK_MONOTONIC);
+    pthread_mutex_lock(&lock);
+    has_rested = true;
+    if (expects_trigger)
+        watch_all();
+    else if (watches_all && clock_now(CLOCK_MONOTONIC) - last_needed > WATCH_LINGERS)
+        set_watch(false);
+    pthread_mutex_unlock(&lock);
 }
 
-static bool is_hazard(enum api_kind api, CUpti_CallbackId id)
+static bool is_rare_hazard(CUpti_CallbackId id)
 {
-    return traits[api][id].is_rare_hazard || traits[api][id].may_load_lazily;
+    return hazards[id] == RARE;
 }
 
-static bool does_more_than_wait(enum api_kind api, CUpti_CallbackId id)
+static bool is_hazard(CUpti_CallbackId id)
 {
-    return !traits[api][id].waits;
+    return hazards[id] != HARMLESS;
+}
+
+/* The rare calls are the slow ones, so launches go on while those are waited for. */
+static bool run_barred(void (*work)(void), int64_t patience)
+{
+    bool is_safe = callbacks_bar(is_rare_hazard, patience) && callbacks_bar(is_hazard, patience);
+    if (is_safe)
+        work();
+    callbacks_lift_bar();
+    return is_safe;
 }
 
 bool hazards_run_enabling(void (*enable)(void))
 {
-    /* Other threads are held meanwhile, so a call that hangs is waited for only once. */
-    static _Atomic bool has_failed;
-    bool has_run =
-        callbacks_run_outside(is_hazard, has_failed ? PATIENCE : WAKING_PATIENCE, enable);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&lock);
+    for (int64_t left; has_rested && (left = watch_all()) > 0;)
+        usleep(left / MICROSECOND + 1);
+    /* A call that hangs is waited for at length only once. */
+    bool has_run = run_barred(enable, has_failed ? RETRYING_PATIENCE : WAKING_PATIENCE);
     has_failed = !has_run;
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
     return has_run;
 }
 
 bool hazards_run_disabling(void (*disable)(void))
 {
-    return clock_now(CLOCK_MONOTONIC) - watches_all_since >= GRACE &&
-           callbacks_run_outside(does_more_than_wait, PATIENCE, disable);
+    pthread_mutex_lock(&lock);
+    bool has_run = watch_all() <= 0 && run_barred(disable, RESTING_PATIENCE);
+    pthread_mutex_unlock(&lock);
+    return has_run;
 }

@@ -5,10 +5,11 @@
 
 #include "recorder/cuda/cupti_api.h"
 
-/* Watches the rare calls that matter, from now on. */
-void hazards_start(CUpti_SubscriberHandle subscriber);
-/* The frequent ones too, which a process that never rests need not pay for. */
-void hazards_watch_all(void);
+/* The rare calls that matter are watched from now on. The frequent ones cost a few per cent, so
+ * they are watched only from a little before a switch, or while a trigger may ask for one. */
+void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger);
+/* For each look at a resting process. callbacks_turn_off then ends any watch that is not needed. */
+void hazards_rest(bool expects_trigger);
 
 /* These run the function if that is safe. Otherwise they return false, and need another try. */
 bool hazards_run_enabling(void (*enable)(void));

@@ -8,6 +8,9 @@
 #include "recorder/triggers.h"
 
 #include <pthread.h>
+#include <unistd.h>
+
+#define LONGEST_WAIT_FOR_ORDER (200 * MILLISECOND)
 
 enum role {
     FACT,
@@ -38,7 +41,7 @@ static struct wanted_kind {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_SubscriberHandle subscription;
-static bool may_switch, is_on;
+static bool may_switch, is_on, is_late;
 
 static void enable_kind(struct wanted_kind *wanted)
 {
@@ -82,9 +85,27 @@ static void end_work(void)
 
 static void move_towards_rest(void)
 {
-    hazards_watch_all();
-    if (!is_on || hazards_run_disabling(end_work))
-        callbacks_turn_off();
+    if (is_on && !hazards_run_disabling(end_work))
+        return;
+    hazards_rest(triggers_are_armed());
+    callbacks_turn_off();
+}
+
+/* Told only when it is over, since the capture may not yet have been open at its beginning. */
+static void end_lateness(void)
+{
+    emit_loss(is_late,
+              "stretches of CUDA work are missing from the beginning of the capture, since "
+              "a launch or a load was under way for over 2 seconds");
+    is_late = false;
+}
+
+static void begin_capture(void)
+{
+    if (hazards_run_enabling(begin_work))
+        end_lateness();
+    else
+        is_late = true;
 }
 
 bool tracing_follow_orders(void)
@@ -93,12 +114,13 @@ bool tracing_follow_orders(void)
     pthread_mutex_lock(&lock);
     if (triggers_allow_rest()) {
         gate_close();
+        end_lateness();
         is_done = !gate_has_calls_inside();
         if (is_done && may_switch)
             move_towards_rest();
     } else {
         if (may_switch && !is_on)
-            hazards_run_enabling(begin_work);
+            begin_capture();
         gate_open();
     }
     pthread_mutex_unlock(&lock);
@@ -110,9 +132,20 @@ static void wake(void)
     tracing_follow_orders();
 }
 
+/* A process records until its first order. But kinds that have once been on cost something for
+ * good, so one that is to rest should learn that first. */
+static void await_first_order(void)
+{
+    int64_t end = clock_now(CLOCK_MONOTONIC) + LONGEST_WAIT_FOR_ORDER;
+    while (guest_control->order < ORDER_STEP && clock_now(CLOCK_MONOTONIC) < end)
+        usleep(1000);
+}
+
 void tracing_start(CUpti_SubscriberHandle subscriber)
 {
     static const struct trigger_follower follower = { wake, gate_last_correlation };
+    if (guest_records(RECORD_BY_ORDERS))
+        await_first_order();
     pthread_mutex_lock(&lock);
     subscription = subscriber;
     may_switch = !guest_records(RECORD_FACTS_ONLY);
@@ -121,7 +154,7 @@ void tracing_start(CUpti_SubscriberHandle subscriber)
     if (may_switch) {
         switch_kinds(LEFT_ON, true);
         calls_learn();
-        hazards_start(subscriber);
+        hazards_start(subscriber, triggers_are_armed());
     }
     pthread_mutex_unlock(&lock);
     triggers_lead(&follower);
@@ -132,5 +165,6 @@ void tracing_finish(void)
 {
     pthread_mutex_lock(&lock);
     may_switch = false;
+    end_lateness();
     pthread_mutex_unlock(&lock);
 }

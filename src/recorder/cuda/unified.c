@@ -84,14 +84,16 @@ static void enable_once(void)
 
 static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
-    (void)data;
     bool is_time = domain == CUPTI_CB_DOMAIN_RESOURCE
                        ? id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED &&
                              wanted & (WATCH_CPU_FAULTS | WATCH_GPU_FAULTS)
                        : domain == CUPTI_CB_DOMAIN_DRIVER_API &&
-                             id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged;
-    if (is_time && !has_tried)
-        hazards_run_enabling(enable_once);
+                             id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged &&
+                             ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_ENTER;
+    if (is_time && !has_tried && !hazards_run_enabling(enable_once))
+        emit_loss(1,
+                  "managed allocations came while CUPTI could not be switched, so migrations are "
+                  "missing until the next; --cuda-um-gpu-page-faults=true watches from the start");
 }
 
 static void emit_migration(const CUpti_ActivityUnifiedMemoryCounter2 *record, enum copy_kind kind)

@@ -24,11 +24,6 @@ bool call_does_work(const char *name)
     return mentions(name, working_words) && !mentions(name, idle_words);
 }
 
-bool call_waits(const char *name)
-{
-    return strstr(name, "Synchronize");
-}
-
 bool call_handles_contexts_or_modules(const char *name)
 {
     static const char *const words[] = { "CtxCreate", "CtxDestroy", "CtxDetach", "PrimaryCtxRe",

@@ -9,8 +9,6 @@
 /* Those recorded by default. Most calls of a framework only ask about state, and timing them would
  * double the cost of recording. */
 bool call_does_work(const char *name);
-/* It only waits for the GPU, perhaps for long. */
-bool call_waits(const char *name);
 /* These take a driver call's name. */
 bool call_handles_contexts_or_modules(const char *name);
 /* The driver loads a kernel's code when any call first needs it. */
