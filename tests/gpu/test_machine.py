@@ -144,6 +144,7 @@ def test_each_short_capture_has_its_own_metrics_turns_and_migrations(
     assert len(reports) == 3
     for path in reports:
         sql = "SELECT count(switched_out), sum(dram_read * duration) FROM kernel_metrics"
-        assert query(path, sql) == [(11, pytest.approx(10 * GIBIBYTE, rel=0.01))]
+        # The reads last 25 samples, and their edges are placed to within three quarters of one.
+        assert query(path, sql) == [(11, pytest.approx(10 * GIBIBYTE, rel=0.03))]
         sql = "SELECT sum(bytes) FROM migrations WHERE kernel NOT NULL"
         assert query(path, sql) == [(2 << 20,)]
