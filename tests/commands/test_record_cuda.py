@@ -35,6 +35,13 @@ def test_the_driver_level_leaves_out_runtime_calls(tmp_path):
     assert count(report.calls) == {"cuDevicePrimaryCtxRetain": 1}
 
 
+@pytest.mark.parametrize("steps, is_lost", [(("unbegun=2", "launch=1") * 20, False),
+                                            (("launch=1", "unbegun=40"), True)])
+def test_a_thread_that_cupti_has_lost_is_reported(tmp_path, steps, is_lost):
+    warnings = record(tmp_path, PRETEND, "init", *steps).warnings()
+    assert ["lost track of a thread" in text for text in warnings] == [True] * is_lost
+
+
 def test_each_way_out_flushes(tmp_path):
     child = ("fork", "init", "launch=10", "_exit")
     steps = (*child, "init", "launch=20", "fork", "_exit", "exec", "init", "launch=30")

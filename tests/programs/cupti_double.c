@@ -210,6 +210,11 @@ bool double_is_hazardous(void)
     return hazards;
 }
 
+void double_end_unbegun_call(void)
+{
+    call_back(CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH_ID, CUPTI_API_EXIT, ++last_correlation);
+}
+
 void double_get_device(void)
 {
     call(CUPTI_CB_DOMAIN_RUNTIME_API, GETTER_ID);

@@ -17,6 +17,7 @@ enum double_launch {
 
 void double_launch(enum double_launch how, unsigned stream);
 void double_get_device(void);
+void double_end_unbegun_call(void);
 void double_make_context(long microseconds);
 /* A getter that has to load a kernel's code. */
 void double_load_lazily(long microseconds);

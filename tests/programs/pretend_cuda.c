@@ -87,6 +87,9 @@ static int capture_step(const char *name, long number)
     else if (is(name, "loading_threads"))
         while (number--)
             pthread_create(&(pthread_t){ 0 }, NULL, load_for_good, NULL);
+    else if (is(name, "unbegun"))
+        while (number--)
+            double_end_unbegun_call();
     else if (is(name, "context_aside"))
         make_context_aside(number);
     else if (is(name, "await_rest") || is(name, "await_capture"))

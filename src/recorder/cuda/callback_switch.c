@@ -1,6 +1,7 @@
 #include "recorder/cuda/callback_switch.h"
 
 #include "recorder/cuda/working_calls.h"
+#include "recorder/emit.h"
 #include "wire/ticks.h"
 
 #include <errno.h>
@@ -12,6 +13,11 @@
 
 #define LONGEST_DRAIN MILLISECOND
 #define LONGEST_HOLD (5 * MILLISECOND)
+/* Under 13.2, turning callbacks off can leave a thread with only the ends of its calls, for good.
+ */
+#define FIRST_CUPTI_THAT_KEEPS_CALLBACKS 130100
+/* A call or two that began before their callbacks were on is normal. */
+#define MOST_ENDS_WITHOUT_BEGINNING 16
 #define NAP (20 * MICROSECOND)
 
 enum state {
@@ -98,6 +104,8 @@ static bool try_to_turn_all_off(void)
 
 void callbacks_turn_off(void)
 {
+    if (cupti.library.version >= FIRST_CUPTI_THAT_KEEPS_CALLBACKS)
+        return;
     holds_leavers = true;
     bool are_off = try_to_turn_all_off();
     for (int64_t end = clock_now(CLOCK_MONOTONIC) + LONGEST_DRAIN;
@@ -160,6 +168,7 @@ void callbacks_enter(struct lane *lane, enum api_kind api, CUpti_CallbackId id)
 {
     count_out(lane, api);
     lane->open_callbacks[api] = id;
+    lane->ends_without_beginning[api] = 0;
     /* It counts itself in and then looks for a bar, so one of the two sees the other. */
     for (callbacks[api][id].threads_inside++; is_barred(lane, api, id);) {
         callbacks[api][id].threads_inside--;
@@ -173,6 +182,11 @@ void callbacks_enter(struct lane *lane, enum api_kind api, CUpti_CallbackId id)
 void callbacks_leave(struct lane *lane, enum api_kind api)
 {
     CUpti_CallbackId id = lane->open_callbacks[api];
+    if (!id && ++lane->ends_without_beginning[api] == MOST_ENDS_WITHOUT_BEGINNING)
+        emit_note(
+            SEVERITY_WARNING,
+            "CUPTI lost track of a thread, whose later CUDA calls and GPU work may be missing; "
+            "restart the program, or try another version with --cupti");
     count_out(lane, api);
     /* So that a capture which waited for a new context has that context's first launch. */
     wait_while_barred(lane, api, id);

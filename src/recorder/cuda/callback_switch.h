@@ -12,7 +12,7 @@ void callbacks_turn_on(CUpti_SubscriberHandle subscriber, enum api_kind api, CUp
 void callbacks_keep_on(CUpti_SubscriberHandle subscriber, CUpti_CallbackId driver_id);
 void callbacks_let_go(CUpti_CallbackId driver_id);
 /* Turns off all that callbacks_turn_on turned on, but for calls that are still under way after a
- * millisecond. */
+ * millisecond. From CUPTI 13.1 that is not safe, and they stay on. */
 void callbacks_turn_off(void);
 
 typedef bool call_filter(CUpti_CallbackId driver_id);
