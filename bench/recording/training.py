@@ -142,7 +142,7 @@ def start_workers() -> dict[str, Worker]:
 
 
 def training(folder: str) -> None:
-    rounds = int(os.environ.get("WARPLINE_ROUNDS", 160))
+    rounds = int(os.environ.get("WARPLINE_ROUNDS", 140))
 
     def warpline(*words: object) -> str:
         command = [str(word) for word in (WARPLINE, *words)]
@@ -174,7 +174,7 @@ def training(folder: str) -> None:
         workers.pop(name).finish()
     show_default_set(off, on)
 
-    time.sleep(1.5)  # The recorder watches launches for a second after a capture.
+    time.sleep(0.5)  # CUPTI comes to rest a little after the capture.
     resting = take_rounds(workers, rounds + 1)[1:]
     duty = ("--duty-cycle", DUTY_PERCENT, "--duty-window", DUTY_WINDOW)
     order("start", "captured", "-o", "window", *duty)

@@ -16,9 +16,9 @@ struct lane {
 
     /* The thread's other state, here so that an event looks up one thread-local only. */
     uint32_t runtime_correlation, call_depth;
-    uint16_t open_callbacks[2]; /* By api_kind. */
-    uint32_t ends_without_beginning[2];
-    int32_t *trigger_depth; /* In range_depth, while the thread is in a pushed trigger. */
+    uint32_t open_driver_call;
+    uint32_t ends_in_a_row[2]; /* By api_kind. */
+    int32_t *trigger_depth;    /* In range_depth, while the thread is in a pushed trigger. */
     int32_t depth_outside_trigger;
     uint32_t trigger_arming;
     int32_t range_depth[COUNTED_DOMAINS];

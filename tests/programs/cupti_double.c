@@ -1,7 +1,7 @@
 /* A stand-in for CUPTI, for testing the recorder without a GPU; it proves nothing about CUPTI.
  * As the real one was seen to, it times records in launch order, flags the unfinished ones, and
- * keeps a buffer that holds any unless forced; and a thread whose callback is turned off during a
- * call gets no more. Where the real one crashes or deadlocks on a switch of kinds, this aborts.
+ * keeps a buffer that holds any unless forced. Where the real one can crash, deadlock or lose
+ * track of calls, on a switch of kinds or a callback turned off, this aborts.
  * DOUBLE_REFUSES=privileges makes it refuse memory. */
 #include "cupti_double.h"
 
@@ -66,8 +66,10 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
+    if (!enable)
+        abort();
     if (domain <= CUPTI_CB_DOMAIN_RUNTIME_API)
-        enabled[domain][id] = enable;
+        enabled[domain][id] = true;
     return CUPTI_SUCCESS;
 }
 
@@ -136,11 +138,8 @@ static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_Ap
     CUpti_CallbackData data = { .callbackSite = site,
                                 .functionReturnValue = &(int){ 0 },
                                 .correlationId = correlation };
-    static _Thread_local uint32_t open_call;
-    if (!enabled[domain][id] || (open_call && open_call != correlation))
-        return;
-    open_call = site == CUPTI_API_ENTER ? correlation : 0;
-    subscribed(NULL, domain, id, &data);
+    if (enabled[domain][id])
+        subscribed(NULL, domain, id, &data);
 }
 
 static void call(CUpti_CallbackDomain domain, CUpti_CallbackId id)
@@ -228,7 +227,7 @@ void double_profiler(bool starts)
 
 bool double_is_tracing(void)
 {
-    return records_kernels || enabled[CUPTI_CB_DOMAIN_RUNTIME_API][LAUNCH_ID];
+    return records_kernels;
 }
 
 /* The recorder needs these to exist; no test depends on their answers. */

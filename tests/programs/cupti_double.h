@@ -25,5 +25,5 @@ void double_load_lazily(long microseconds);
 bool double_is_hazardous(void);
 /* cuProfilerStart or Stop. */
 void double_profiler(bool starts);
-/* Whether a launch would pay for a record or a callback. */
+/* Whether a launch would get a record. */
 bool double_is_tracing(void);

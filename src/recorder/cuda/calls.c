@@ -1,6 +1,7 @@
 #include "recorder/cuda/calls.h"
 
-#include "recorder/cuda/callback_switch.h"
+#include "recorder/cuda/call_bar.h"
+#include "recorder/cuda/callbacks.h"
 #include "recorder/cuda/gate.h"
 #include "recorder/cuda/working_calls.h"
 #include "recorder/lane.h"
@@ -75,8 +76,8 @@ void calls_turn_on(CUpti_SubscriberHandle subscriber)
 
 void calls_watch_triggers(CUpti_SubscriberHandle subscriber)
 {
-    callbacks_keep_on(subscriber, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
-    callbacks_keep_on(subscriber, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+    callbacks_turn_on(subscriber, API_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+    callbacks_turn_on(subscriber, API_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
 }
 
 /* Only after the call has succeeded, since CUPTI trusts the handles that it is given. */
@@ -158,15 +159,16 @@ void calls_record(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_
     enum api_kind api = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? API_RUNTIME : API_DRIVER;
     if (id >= MAX_CALL_ID)
         return;
-    if (call->callbackSite == CUPTI_API_ENTER) {
-        callbacks_enter(lane, api, id);
-        record_call(lane, api, id, call);
-        return;
-    }
+    bool begins = call->callbackSite == CUPTI_API_ENTER;
+    callbacks_check_pairing(lane, api, begins);
+    if (api == API_DRIVER && begins)
+        call_bar_enter(lane, id);
     record_call(lane, api, id, call);
-    callbacks_leave(lane, api);
-    if (api == API_DRIVER && id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart)
+    if (api == API_RUNTIME || begins)
+        return;
+    call_bar_leave(lane);
+    if (id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart)
         triggers_see_profiler_start();
-    else if (api == API_DRIVER && id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop)
+    else if (id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop)
         triggers_see_profiler_stop();
 }

@@ -1,6 +1,7 @@
 #include "recorder/cuda/hazards.h"
 
-#include "recorder/cuda/callback_switch.h"
+#include "recorder/cuda/call_bar.h"
+#include "recorder/cuda/callbacks.h"
 #include "recorder/cuda/working_calls.h"
 #include "wire/ticks.h"
 
@@ -13,8 +14,6 @@
 #define RESTING_PATIENCE MILLISECOND
 /* For calls that were under way, unseen, when the watch on them began. */
 #define GRACE (100 * MILLISECOND)
-/* So that captures in quick succession need no grace. */
-#define WATCH_LINGERS SECOND
 
 static enum hazard {
     HARMLESS,
@@ -25,36 +24,30 @@ static enum hazard {
 static CUpti_SubscriberHandle subscription;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool watches_all, has_rested, has_failed;
-static int64_t grace_ends, last_needed;
+static int64_t grace_ends;
 
-static void set_watch(bool on)
+static void watch(enum hazard kind)
 {
-    for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++) {
-        if (hazards[id] != FREQUENT)
-            continue;
-        if (on)
-            callbacks_keep_on(subscription, id);
-        else
-            callbacks_let_go(id);
-    }
-    watches_all = on;
+    for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
+        if (hazards[id] == kind)
+            callbacks_turn_on(subscription, API_DRIVER, id);
+    watches_all |= kind == FREQUENT;
 }
 
 /* Returns what is left of the grace. */
 static int64_t watch_all(void)
 {
     if (!watches_all) {
-        set_watch(true);
+        watch(FREQUENT);
         grace_ends = clock_now(CLOCK_MONOTONIC) + GRACE;
     }
-    last_needed = clock_now(CLOCK_MONOTONIC);
-    return grace_ends - last_needed;
+    return grace_ends - clock_now(CLOCK_MONOTONIC);
 }
 
 void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger)
 {
     subscription = subscriber;
-    pthread_atfork(NULL, NULL, callbacks_lift_bar);
+    pthread_atfork(NULL, NULL, call_bar_lift);
     for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++) {
         const char *name = NULL;
         if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
@@ -62,12 +55,11 @@ void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger)
         hazards[id] = call_handles_contexts_or_modules(name) ? RARE
                       : call_may_load_lazily(name)           ? FREQUENT
                                                              : HARMLESS;
-        if (hazards[id] == RARE)
-            callbacks_keep_on(subscriber, id);
     }
+    watch(RARE);
     /* CUDA is only starting, so no call is under way. */
     if (expects_trigger)
-        set_watch(true);
+        watch(FREQUENT);
 }
 
 void hazards_rest(bool expects_trigger)
@@ -76,8 +68,6 @@ void hazards_rest(bool expects_trigger)
     has_rested = true;
     if (expects_trigger)
         watch_all();
-    else if (watches_all && clock_now(CLOCK_MONOTONIC) - last_needed > WATCH_LINGERS)
-        set_watch(false);
     pthread_mutex_unlock(&lock);
 }
 
@@ -94,10 +84,10 @@ static bool is_hazard(CUpti_CallbackId id)
 /* The rare calls are the slow ones, so launches go on while those are waited for. */
 static bool run_barred(void (*work)(void), int64_t patience)
 {
-    bool is_safe = callbacks_bar(is_rare_hazard, patience) && callbacks_bar(is_hazard, patience);
+    bool is_safe = call_bar_set(is_rare_hazard, patience) && call_bar_set(is_hazard, patience);
     if (is_safe)
         work();
-    callbacks_lift_bar();
+    call_bar_lift();
     return is_safe;
 }
 

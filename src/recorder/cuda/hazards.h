@@ -6,9 +6,9 @@
 #include "recorder/cuda/cupti_api.h"
 
 /* The rare calls that matter are watched from now on. The frequent ones cost a few per cent, so
- * they are watched only from a little before a switch, or while a trigger may ask for one. */
+ * they are watched only from a little before the first switch, or once a trigger is armed. */
 void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger);
-/* For each look at a resting process. callbacks_turn_off then ends any watch that is not needed. */
+/* For each look at a resting process. */
 void hazards_rest(bool expects_trigger);
 
 /* These run the function if that is safe. Otherwise they return false, and need another try. */

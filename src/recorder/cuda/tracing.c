@@ -1,6 +1,5 @@
 #include "recorder/cuda/tracing.h"
 
-#include "recorder/cuda/callback_switch.h"
 #include "recorder/cuda/calls.h"
 #include "recorder/cuda/gate.h"
 #include "recorder/cuda/hazards.h"
@@ -85,10 +84,8 @@ static void end_work(void)
 
 static void move_towards_rest(void)
 {
-    if (is_on && !hazards_run_disabling(end_work))
-        return;
-    hazards_rest(triggers_are_armed());
-    callbacks_turn_off();
+    if (!is_on || hazards_run_disabling(end_work))
+        hazards_rest(triggers_are_armed());
 }
 
 /* Told only when it is over, since the capture may not yet have been open at its beginning. */

@@ -1,4 +1,4 @@
-/* tracing.h: switches CUPTI's records and callbacks on for a capture, and off between captures.
+/* tracing.h: switches CUPTI's records on for a capture, and off between captures.
  * CUPTI stays attached, though that costs a little. cuptiFinalize (13.0 and 13.2), even from a
  * call's exit as its manual asks, makes graphs fault on the GPU and can corrupt the heap. */
 #pragma once

@@ -1,6 +1,6 @@
 /* Records unified memory's migrations and page faults. Watching costs a thread and slower flushes,
  * so unless faults were asked for, it begins at the first managed allocation. */
-#include "recorder/cuda/callback_switch.h"
+#include "recorder/cuda/callbacks.h"
 #include "recorder/cuda/extension.h"
 #include "recorder/cuda/hazards.h"
 #include "recorder/emit.h"
@@ -62,7 +62,7 @@ static bool start(CUpti_SubscriberHandle subscriber)
     if (!(wanted & WATCH_MIGRATIONS) || !configure)
         return false;
     if (!has_tried && !(wanted & (WATCH_CPU_FAULTS | WATCH_GPU_FAULTS))) {
-        callbacks_keep_on(subscriber, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
+        callbacks_turn_on(subscriber, API_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
         return true;
     }
     CUptiResult result = enable_counters();
