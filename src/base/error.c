@@ -12,6 +12,7 @@ int error_set(struct error *err, const char *format, ...)
     vsnprintf(err->cause, sizeof err->cause, format, arguments);
     va_end(arguments);
     err->remedy[0] = '\0';
+    err->code = 0;
     return -1;
 }
 
@@ -24,7 +25,7 @@ int error_from_errno(struct error *err, const char *format, ...)
     vsnprintf(action, sizeof action, format, arguments);
     va_end(arguments);
     error_set(err, "%s: %s", action, strerror(code));
-    errno = code;
+    errno = err->code = code;
     return -1;
 }
 

@@ -7,6 +7,7 @@
 struct error {
     char cause[1024];
     char remedy[512]; /* Empty when there is none. */
+    int code;         /* errno, if error_from_errno set the cause; otherwise 0. */
 };
 
 /* All three return -1, so that a failing function can end with one of them. */

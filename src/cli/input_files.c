@@ -84,7 +84,7 @@ static int list_path(struct choosing *choosing, const char *path, const char *ou
 static int open_candidate(struct choosing *choosing, struct candidate *candidate, struct error *err)
 {
     int fd = import_as_report(candidate->path, err);
-    if (fd == IMPORT_FAILED && strstr(err->cause, strerror(EMFILE)))
+    if (fd == IMPORT_FAILED && err->code == EMFILE)
         error_hint(err, "raise 'ulimit -n', or 'warpline merge' the files a part at a time");
     candidate->fd = MAX(fd, NOT_OPEN);
     choosing->usable += fd >= 0;
