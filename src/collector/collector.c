@@ -17,6 +17,7 @@
 /* While nothing ends, only the lengths of running events change; that matters ever less. */
 #define LONGEST_QUIET_PERIOD (60 * SECOND)
 #define SILENT_WAIT SECOND
+#define LONGEST_LAST_DRAIN (10 * SECOND)
 
 struct collector {
     const struct collection *collection;
@@ -185,9 +186,12 @@ static int64_t follow_to_the_end(struct collector *collector)
 /* A little at a time, so that a flight recording keeps to its size. */
 static void drain_backlog(struct collector *collector)
 {
-    const struct program *program = &collector->program;
+    /* Descendants that run on may never let it catch up. */
+    int64_t end = collector->program.has_descendants
+                      ? clock_now(CLOCK_MONOTONIC) + LONGEST_LAST_DRAIN
+                      : INT64_MAX;
     while (collector->conductor && collector->conductor->plan.keep_bytes &&
-           !program->has_descendants && processes_drain(&collector->processes))
+           clock_now(CLOCK_MONOTONIC) < end && processes_drain(&collector->processes))
         archive_step(&collector->conductor->archive, clock_update(&collector->clock), true);
 }
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 from capturing import BEHAVE, PAUSE, PRETEND, job_in, needs_cuda_double, reports_in, wait_until
 from recording import count, record
@@ -48,6 +49,21 @@ def test_a_backlog_left_at_the_end_keeps_to_the_size(tmp_path):
         job.go_on()
         job.process.send_signal(signal.SIGCONT)
         job.finish()
+    assert numbers(job.report("x"))[-1] == 999999 and job.report("x").path.stat().st_size < 3e6
+
+
+def test_so_does_the_backlog_of_a_process_that_outlives_the_recording(tmp_path):
+    script = '"$0" items=20000 work ready await $1 ready sleep=60000 <&3 2>&- & read -r _ <"$2"'
+    os.mkfifo(gate := tmp_path / "gate")
+    with job_in(tmp_path, "profile", "--keep-last=1MB", "--wait=primary", "-o", "x",
+                "sh", "-c", f"exec 3<&0; {script}", CHURN, "work " * 49, gate) as job:
+        job.process.send_signal(signal.SIGSTOP)
+        job.go_on()
+        gate.write_text("\n")
+        status = Path(f"/proc/{job.pid}/status")
+        wait_until(lambda: f"PPid:\t{job.process.pid}\n" in status.read_text())
+        job.process.send_signal(signal.SIGCONT)
+        job.process.wait(60)
     assert numbers(job.report("x"))[-1] == 999999 and job.report("x").path.stat().st_size < 3e6
 
 
