@@ -17,7 +17,6 @@
 /* While nothing ends, only the lengths of running events change; that matters ever less. */
 #define LONGEST_QUIET_PERIOD (60 * SECOND)
 #define SILENT_WAIT SECOND
-#define LONGEST_LAST_DRAIN (10 * SECOND)
 
 struct collector {
     const struct collection *collection;
@@ -186,12 +185,12 @@ static int64_t follow_to_the_end(struct collector *collector)
 /* A little at a time, so that a flight recording keeps to its size. */
 static void drain_backlog(struct collector *collector)
 {
-    /* Descendants that run on may never let it catch up. */
-    int64_t end = collector->program.has_descendants
-                      ? clock_now(CLOCK_MONOTONIC) + LONGEST_LAST_DRAIN
-                      : INT64_MAX;
-    while (collector->conductor && collector->conductor->plan.keep_bytes &&
-           clock_now(CLOCK_MONOTONIC) < end && processes_drain(&collector->processes))
+    if (!collector->conductor || !collector->conductor->plan.keep_bytes)
+        return;
+    vec_each (process, &collector->processes.live)
+        if (process->inbox)
+            inbox_ignore_later_chunks(process->inbox);
+    while (processes_drain(&collector->processes))
         archive_step(&collector->conductor->archive, clock_update(&collector->clock), true);
 }
 

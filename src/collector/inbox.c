@@ -21,6 +21,7 @@ struct inbox {
     int fd;
     struct channel *channel; /* The header alone; chunks are read, so they cost us no memory. */
     uint32_t chunk_count;
+    uint64_t last_wanted;
     vec_of(struct open_chunk) open;
     uint64_t known[WORDS];
     bool has_pages[WORDS];
@@ -40,6 +41,7 @@ struct inbox *inbox_open(int fd)
     }
     struct inbox *inbox = xcalloc(1, sizeof *inbox);
     inbox->fd = fd;
+    inbox->last_wanted = UINT64_MAX;
     inbox->channel = header;
     inbox->chunk_count = MIN((status.st_size - CHANNEL_HEADER_BYTES) / CHUNK_BYTES, MAX_CHUNKS);
     return inbox;
@@ -56,7 +58,7 @@ static int by_sequence(const void *left, const void *right)
 static void find_new_chunks(struct inbox *inbox)
 {
     struct channel *channel = inbox->channel;
-    uint64_t newest = channel->chunks_taken;
+    uint64_t taken = channel->chunks_taken, newest = MIN(taken, inbox->last_wanted);
     size_t known_count = inbox->open.count;
     for (uint32_t word = 0; word * CHUNKS_PER_WORD < inbox->chunk_count; word++) {
         for (uint64_t fresh = channel->in_use[word] & ~inbox->known[word]; fresh;
@@ -119,6 +121,11 @@ bool inbox_drain(struct inbox *inbox, deliver_function *deliver, void *context)
     }
     inbox->open.count = kept;
     return bytes >= BYTES_PER_DRAIN;
+}
+
+void inbox_ignore_later_chunks(struct inbox *inbox)
+{
+    inbox->last_wanted = inbox->channel->chunks_taken;
 }
 
 struct control *inbox_control(const struct inbox *inbox)

@@ -24,6 +24,8 @@ typedef void deliver_function(void *context, const struct delivery *delivery);
 struct inbox *inbox_open(int fd);
 /* Delivers what is new, up to a share that is fair to other inboxes. True if more is waiting. */
 bool inbox_drain(struct inbox *inbox, deliver_function *deliver, void *context);
+/* So that draining comes to an end though the process goes on writing. */
+void inbox_ignore_later_chunks(struct inbox *inbox);
 struct control *inbox_control(const struct inbox *inbox);
 /* Records dropped since the last call. */
 uint64_t inbox_take_dropped(struct inbox *inbox, enum drop_cause cause);
