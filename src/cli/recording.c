@@ -40,7 +40,7 @@ const struct flag recording_flags[] = {
       "record every CUDA call, not only those that do work; costs more" },
     { 0, "cuda-api-level", FLAG_CHOICE, FIELD(times_driver_calls), "runtime|driver",
       "record the calls that the program makes (the default), or only the driver calls beneath "
-      "them, which costs less" },
+      "them" },
     { 0, "cuda-stall-flush", FLAG_NUMBER, FIELD(stall_flush), "MILLISECONDS",
       "when one operation holds back other streams' records for this long, save those and give up "
       "the times of what is still running; 30000 by default, 0 for never" },

@@ -69,6 +69,15 @@ def test_a_capture_that_cupti_could_not_join_in_time_says_so(tmp_path):
 
 
 @needs_cuda_double
+def test_the_capture_after_a_late_one_waits_again(tmp_path):
+    late = ("context_aside=2600", "push", "launch=3", "pop", "sleep=2000")
+    warpline("profile", "-p", "r", "--capture-range-end=repeat", PRETEND, "init", "await_rest",
+             *late, "await_rest", "context_aside=100", "push", "launch=100", "pop", cwd=tmp_path)
+    report = Recording(tmp_path / "report1.2.warp")
+    assert launched(report) == 100 and not report.admits("missing from the beginning")
+
+
+@needs_cuda_double
 def test_a_capture_without_a_trigger_also_waits_for_lazy_loads(tmp_path):
     steps = ("init", "loading_threads=2", "await_rest", "ready", "await_capture", "await_rest")
     with job_in(tmp_path, "launch", PRETEND, *steps) as job:

@@ -124,13 +124,14 @@ static void record_call(struct lane *lane, enum api_kind api, CUpti_CallbackId i
                         const CUpti_CallbackData *call)
 {
     bool begins = call->callbackSite == CUPTI_API_ENTER;
-    /* The driver call that does a runtime call's work has the same id, and says nothing new. */
+    /* The driver call that does a recorded call's work has the same id, and says nothing new. */
     if (api == API_DRIVER && call->correlationId == lane->runtime_correlation)
         return;
-    if (api == API_RUNTIME)
-        lane->runtime_correlation = begins ? call->correlationId : 0;
     const struct known_call *known = &known_calls[api][id];
-    if (!known->name || !passes_gate(lane, call))
+    bool is_recorded = known->name && passes_gate(lane, call);
+    if (api == API_RUNTIME)
+        lane->runtime_correlation = begins && is_recorded ? call->correlationId : 0;
+    if (!is_recorded)
         return;
 
     if (known->backtrace_threshold != NO_BACKTRACE)

@@ -62,15 +62,6 @@ void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger)
         watch(FREQUENT);
 }
 
-void hazards_rest(bool expects_trigger)
-{
-    pthread_mutex_lock(&lock);
-    has_rested = true;
-    if (expects_trigger)
-        watch_all();
-    pthread_mutex_unlock(&lock);
-}
-
 static bool is_rare_hazard(CUpti_CallbackId id)
 {
     return hazards[id] == RARE;
@@ -112,4 +103,17 @@ bool hazards_run_disabling(void (*disable)(void))
     bool has_run = watch_all() <= 0 && run_barred(disable, RESTING_PATIENCE);
     pthread_mutex_unlock(&lock);
     return has_run;
+}
+
+void hazards_rest(bool expects_trigger)
+{
+    pthread_mutex_lock(&lock);
+    has_rested = true;
+    if (expects_trigger)
+        watch_all();
+    /* The call that hung has returned, so the next capture can be patient again. */
+    if (has_failed && call_bar_set(is_hazard, 0))
+        has_failed = false;
+    call_bar_lift();
+    pthread_mutex_unlock(&lock);
 }

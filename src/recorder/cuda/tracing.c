@@ -9,6 +9,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+/* A loss that is sent sooner could belong to no report. */
+#define TIME_FOR_CAPTURE_TO_OPEN SECOND
 #define LONGEST_WAIT_FOR_ORDER (200 * MILLISECOND)
 
 enum role {
@@ -40,7 +42,8 @@ static struct wanted_kind {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_SubscriberHandle subscription;
-static bool may_switch, is_on, is_late;
+static bool may_switch, is_on, has_told_lateness;
+static int64_t late_since;
 
 static void enable_kind(struct wanted_kind *wanted)
 {
@@ -88,21 +91,28 @@ static void move_towards_rest(void)
         hazards_rest(triggers_are_armed());
 }
 
-/* Told only when it is over, since the capture may not yet have been open at its beginning. */
-static void end_lateness(void)
+static void tell_lateness(void)
 {
-    emit_loss(is_late,
+    emit_loss(late_since && !has_told_lateness,
               "stretches of CUDA work are missing from the beginning of the capture, since "
               "a launch or a load was under way for over 2 seconds");
-    is_late = false;
+    has_told_lateness = late_since;
+}
+
+static void end_lateness(void)
+{
+    tell_lateness();
+    late_since = has_told_lateness = 0;
 }
 
 static void begin_capture(void)
 {
     if (hazards_run_enabling(begin_work))
         end_lateness();
-    else
-        is_late = true;
+    else if (!late_since)
+        late_since = clock_now(CLOCK_MONOTONIC);
+    else if (clock_now(CLOCK_MONOTONIC) - late_since > TIME_FOR_CAPTURE_TO_OPEN)
+        tell_lateness();
 }
 
 bool tracing_follow_orders(void)
@@ -141,7 +151,7 @@ static void await_first_order(void)
 void tracing_start(CUpti_SubscriberHandle subscriber)
 {
     static const struct trigger_follower follower = { wake, gate_last_correlation };
-    if (guest_records(RECORD_BY_ORDERS))
+    if (guest_records(RECORD_BY_ORDERS) && guest_channel(&(uint32_t){ 0 }, &(bool){ 0 }))
         await_first_order();
     pthread_mutex_lock(&lock);
     subscription = subscriber;
