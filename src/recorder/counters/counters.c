@@ -5,6 +5,7 @@
 #include "recorder/counters/orders.h"
 #include "recorder/counters/script.h"
 #include "recorder/counters/writers.h"
+#include "recorder/cuda/callbacks.h"
 #include "recorder/cuda/extension.h"
 #include "recorder/cuda/working_calls.h"
 #include "recorder/emit.h"
@@ -217,10 +218,9 @@ static bool start(CUpti_SubscriberHandle subscriber)
     owner = getpid();
     driver_api_load();
     for (uint32_t id = 1; id < MAX_CALL_ID; id++) {
-        const char *name = NULL;
-        if (!cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) && name &&
-            (roles[id] = role_of(name)))
-            cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        const char *name = callbacks_name(API_DRIVER, id);
+        if (name && (roles[id] = role_of(name)))
+            callbacks_turn_on(subscriber, API_DRIVER, id);
     }
     cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                          CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);

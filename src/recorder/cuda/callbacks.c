@@ -8,15 +8,24 @@
 /* A few are normal: calls nest, and some began before their callbacks were on. */
 #define TOO_MANY_ENDS_IN_A_ROW 16
 
+static CUpti_CallbackDomain domain_of(enum api_kind api)
+{
+    return api == API_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
+}
+
+const char *callbacks_name(enum api_kind api, CUpti_CallbackId id)
+{
+    const char *name = NULL;
+    return cupti.GetCallbackName(domain_of(api), id, &name) == CUPTI_SUCCESS ? name : NULL;
+}
+
 void callbacks_turn_on(CUpti_SubscriberHandle subscriber, enum api_kind api, CUpti_CallbackId id)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool are_on[2][MAX_CALL_ID];
     pthread_mutex_lock(&lock);
     if (!are_on[api][id])
-        cupti.EnableCallback(
-            1, subscriber,
-            api == API_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API, id);
+        cupti.EnableCallback(1, subscriber, domain_of(api), id);
     are_on[api][id] = true;
     pthread_mutex_unlock(&lock);
 }

@@ -45,12 +45,13 @@ static const struct sync_call *sync_call_named(const char *name)
     return NULL;
 }
 
-static void learn_domain(CUpti_CallbackDomain domain, struct known_call *known)
+static void learn_api(enum api_kind api)
 {
+    struct known_call *known = known_calls[api];
     bool wants_all = guest_records(RECORD_ALL_APIS);
     for (uint32_t id = 1; id < MAX_CALL_ID; id++) {
-        const char *name = NULL;
-        if (cupti.GetCallbackName(domain, id, &name) != CUPTI_SUCCESS || !name)
+        const char *name = callbacks_name(api, id);
+        if (!name)
             continue;
         if (!wants_all && !call_does_work(name))
             continue;
@@ -62,8 +63,8 @@ static void learn_domain(CUpti_CallbackDomain domain, struct known_call *known)
 void calls_learn(void)
 {
     if (!guest_records(RECORD_DRIVER_CALLS_ONLY))
-        learn_domain(CUPTI_CB_DOMAIN_RUNTIME_API, known_calls[API_RUNTIME]);
-    learn_domain(CUPTI_CB_DOMAIN_DRIVER_API, known_calls[API_DRIVER]);
+        learn_api(API_RUNTIME);
+    learn_api(API_DRIVER);
 }
 
 void calls_turn_on(CUpti_SubscriberHandle subscriber)

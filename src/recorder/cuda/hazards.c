@@ -49,8 +49,8 @@ void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger)
     subscription = subscriber;
     pthread_atfork(NULL, NULL, call_bar_lift);
     for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++) {
-        const char *name = NULL;
-        if (cupti.GetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name)
+        const char *name = callbacks_name(API_DRIVER, id);
+        if (!name)
             continue;
         hazards[id] = call_handles_contexts_or_modules(name) ? RARE
                       : call_may_load_lazily(name)           ? FREQUENT
