@@ -82,7 +82,8 @@ static uint64_t field(const struct python *python, const uint8_t *header, enum p
     return word;
 }
 
-bool python_next_site(const struct python *python, uint64_t *frame, struct python_site *site)
+bool python_next_position(const struct python *python, uint64_t *frame,
+                          struct python_position *position)
 {
     const uint16_t *at = python->at;
     uint8_t header[LARGEST_HEADER] = { 0 };
@@ -95,18 +96,27 @@ bool python_next_site(const struct python *python, uint64_t *frame, struct pytho
             break;
         *frame = field(python, header, FRAME_CALLER);
     }
-    uint64_t caller = field(python, header, FRAME_CALLER),
-             instruction = field(python, header, FRAME_INSTRUCTION);
-    uint64_t code = field(python, header, FRAME_CODE) & ~(uint64_t)REFERENCE_TAG;
-    if (!code || !python->read(python, code, header, at[CODE_INSTRUCTIONS]))
+    position->code = field(python, header, FRAME_CODE) & ~(uint64_t)REFERENCE_TAG;
+    position->instruction = field(python, header, FRAME_INSTRUCTION);
+    if (!position->code)
+        return false;
+    *frame = field(python, header, FRAME_CALLER);
+    return true;
+}
+
+bool python_site_at(const struct python *python, struct python_position position,
+                    struct python_site *site)
+{
+    uint8_t header[LARGEST_HEADER] = { 0 };
+    uint64_t header_bytes = python->at[CODE_INSTRUCTIONS], instruction = position.instruction;
+    if (!python->read(python, position.code, header, header_bytes))
         return false;
     if (python->minor != OLDEST)
-        instruction = (instruction - code - at[CODE_INSTRUCTIONS]) / 2;
+        instruction = (instruction - position.code - header_bytes) / 2;
     *site =
         (struct python_site){ field(python, header, CODE_NAME), field(python, header, CODE_FILE),
                               field(python, header, CODE_LINES),
                               (int32_t)field(python, header, CODE_FIRST_LINE),
                               (int32_t)instruction };
-    *frame = caller;
     return true;
 }

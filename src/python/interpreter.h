@@ -69,9 +69,19 @@ struct python_site {
 
 /* A thread's innermost frame; 0 with none. */
 uint64_t python_top_frame(const struct python *python, uint64_t state);
-/* Gives the frame's site, and moves on to its caller. False at the end, which leaves `frame` 0, and
- * for a frame that cannot be read. */
-bool python_next_site(const struct python *python, uint64_t *frame, struct python_site *site);
+
+/* All that is read of a frame, which changes as its thread runs. Code does not. */
+struct python_position {
+    uint64_t code, instruction;
+};
+
+/* Gives the frame's position, and moves on to its caller. False at the end, which leaves `frame` 0,
+ * and for a frame that cannot be read. */
+bool python_next_position(const struct python *python, uint64_t *frame,
+                          struct python_position *position);
+/* False if the code cannot be read. */
+bool python_site_at(const struct python *python, struct python_position position,
+                    struct python_site *site);
 
 struct python_place {
     char function[PYTHON_TEXT_BYTES], file[PYTHON_TEXT_BYTES]; /* UTF-8, cut if need be. */

@@ -48,11 +48,39 @@ def test_lines_of_threads_and_children(tmp_path, python):
     report = record(tmp_path, "--python-sampling=true", python, tmp_path / "waits.py")
     main, thread, child = map(int, report.result.stdout.split())
     assert count_with(stacks(report, "python_samples"), "nap:3", "größe_计算:5", "<module>:14")
+    # Threads are not stopped, so the one sample that meets nap's return may have the next line.
     sql = """SELECT f.line, s.pid, s.tid, sum(period) FROM python_samples s JOIN frames f
-             USING (stack) WHERE s.name = 'nap (waits.py:3)' AND depth = 1 GROUP BY 1, 2, 3"""
+             USING (stack) WHERE s.name = 'nap (waits.py:3)' AND depth = 1
+             GROUP BY 1, 2, 3 HAVING count(*) > 1"""
     rows = query(report.path, sql)
     assert [row[:3] for row in rows] == [(5, main, main), (7, main, thread), (11, child, child)]
     assert all(0.15e9 < row[3] < 1e9 for row in rows) and report.warnings() == []
+
+
+LAYERS = """import functools, time
+def short():
+    sum(range(10_000))
+def long():
+    sum(range(30_000))
+def layer(inner):
+    inner()
+first, second = short, long
+for _ in range(20):
+    first, second = functools.partial(layer, first), functools.partial(layer, second)
+while time.process_time() < 1:
+    first()
+    second()
+"""
+
+
+@needs("Python samples")
+@pytest.mark.parametrize("python", PYTHONS)
+def test_brief_calls_deep_in_a_stack_have_their_own_callers(tmp_path, python):
+    report = record(tmp_path, "-s", "none", "--python-sampling=true", python, "-c", LAYERS)
+    counted = stacks(report, "python_samples")
+    for leaf, root in ("short:3", "<module>:12"), ("long:5", "<module>:13"):
+        right = counted[(leaf, *["layer:7"] * 20, root)]
+        assert right > 0.85 * count_with(counted, leaf)
 
 
 @needs("Python samples")

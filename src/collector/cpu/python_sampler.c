@@ -20,6 +20,12 @@ struct python_sampler {
     struct frame_table *frames;
     struct pythons pythons;
     int64_t period;
+    struct snapshot snapshot;
+};
+
+struct python_in_snapshot {
+    struct python python; /* First, so that its reader finds the rest. */
+    struct snapshot *snapshot;
 };
 
 struct python_sampler *python_sampler_new(int64_t period, struct journal *journal,
@@ -33,17 +39,20 @@ struct python_sampler *python_sampler_new(int64_t period, struct journal *journa
 }
 
 static bool frame_of(struct python_sampler *sampler, struct found_python *found,
-                     const struct python_site *site, int64_t now, frame_number *number)
+                     struct python_position position, int64_t now, frame_number *number)
 {
-    const int64_t key[] = { (int64_t)site->name, (int64_t)site->file, (int64_t)site->lines,
-                            (int64_t)((uint64_t)site->first_line << 32 |
-                                      (uint32_t)site->instruction) };
+    struct python_site site;
+    if (!python_site_at(&found->python, position, &site))
+        return false;
+    const int64_t key[] = { (int64_t)site.name, (int64_t)site.file, (int64_t)site.lines,
+                            (int64_t)((uint64_t)site.first_line << 32 |
+                                      (uint32_t)site.instruction) };
     if (found->sites.count == MAX_SITES)
         map_free(&found->sites);
     struct known_site *known = map_get(&found->sites, key, NULL);
     if (now >= known->trusted_until) {
         struct python_place place;
-        if (!python_describe(&found->python, site, &place))
+        if (!python_describe(&found->python, &site, &place))
             return false;
         known->frame = frame_table_python(sampler->frames, place.function, place.file, place.line);
         known->trusted_until = now + SITE_LIFETIME;
@@ -52,20 +61,40 @@ static bool frame_of(struct python_sampler *sampler, struct found_python *found,
     return true;
 }
 
+static bool read_snapshot(const struct python *python, uint64_t address, void *out, size_t size)
+{
+    return snapshot_read(((const struct python_in_snapshot *)python)->snapshot, address, out, size);
+}
+
+/* Frames read one by one from a running thread would be of different moments, and give a function
+ * the callers of a later one. */
+static struct python_in_snapshot take_frames(struct python_sampler *sampler,
+                                             struct found_python *found, uint64_t state)
+{
+    if (found->pages.count > MAX_THREADS)
+        map_free(&found->pages);
+    snapshot_take(&sampler->snapshot, found->pid,
+                  map_get(&found->pages, KEY((int64_t)state), NULL));
+    struct python_in_snapshot taken = { found->python, &sampler->snapshot };
+    taken.python.read = read_snapshot;
+    return taken;
+}
+
 /* -1 if the stack changed while it was being read. */
 static int read_stack(struct python_sampler *sampler, struct found_python *found, uint64_t state,
                       int64_t now, frame_number frames[MAX_PYTHON_FRAMES])
 {
-    /* All sites come first, since describing a new one takes long enough for the thread to move. */
-    struct python_site sites[MAX_PYTHON_FRAMES - 1];
-    uint64_t frame = python_top_frame(&found->python, state);
+    struct python_in_snapshot taken = take_frames(sampler, found, state);
+    struct python_position positions[MAX_PYTHON_FRAMES - 1];
+    uint64_t frame = python_top_frame(&taken.python, state);
     size_t count = 0;
-    while (count < COUNT_OF(sites) && python_next_site(&found->python, &frame, &sites[count]))
+    while (count < COUNT_OF(positions) &&
+           python_next_position(&taken.python, &frame, &positions[count]))
         count++;
-    if (frame && count < COUNT_OF(sites))
+    if (frame && count < COUNT_OF(positions))
         return -1;
     for (size_t i = 0; i < count; i++)
-        if (!frame_of(sampler, found, &sites[i], now, &frames[i]))
+        if (!frame_of(sampler, found, positions[i], now, &frames[i]))
             return -1;
     frames[count] = TRUNCATED_FRAME;
     return (int)count + (frame != 0);

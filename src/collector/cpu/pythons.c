@@ -37,7 +37,8 @@ static struct found_python *open_python(struct pythons *pythons, pid_t pid,
     *found = (struct found_python){ { read_remote, bias + mapping->module->python_runtime },
                                     pid,
                                     .sites = MAP_OF(4, struct known_site),
-                                    .threads = MAP_OF(1, bool) };
+                                    .threads = MAP_OF(1, bool),
+                                    .pages = MAP_OF(1, struct needed_pages) };
     if (read_remote(&found->python, found->python.runtime, &word, sizeof word)) {
         found->is_readable = python_open(&found->python, version ? bias + version : 0,
                                          !version && symbols_exported(elf, PYTHON_3_10_SYMBOL));
@@ -61,6 +62,7 @@ static void drop(struct found_python *found)
 {
     map_free(&found->sites);
     map_free(&found->threads);
+    map_free(&found->pages);
     free(found);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/cpu/journal.h"
+#include "collector/cpu/snapshot.h"
 #include "python/interpreter.h"
 
 #define PYTHON_REFUSAL_REMEDY                                                                      \
@@ -19,6 +20,7 @@ struct found_python {
     bool is_readable;
     struct map sites;   /* To struct known_site, for whoever samples it. */
     struct map threads; /* Those that have been seen. */
+    struct map pages;   /* From a thread's state to the struct needed_pages of its frames. */
 };
 
 struct pythons {

@@ -115,8 +115,13 @@ static __attribute__((noinline)) bool add_native_frames(struct sent_stack *stack
 
 static bool add_python_frames(struct sent_stack *stack, struct sites *sites, uint64_t frame)
 {
-    for (struct python_site site; !is_full(stack) && python_next_site(&python, &frame, &site);)
+    struct python_position position;
+    while (!is_full(stack) && python_next_position(&python, &frame, &position)) {
+        struct python_site site;
+        if (!python_site_at(&python, position, &site))
+            return false;
         stack->sites[stack->count++] = sites_python(sites, &python, &site);
+    }
     return !frame;
 }
 
