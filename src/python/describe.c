@@ -125,9 +125,7 @@ bool python_describe(const struct python *python, const struct python_site *site
         return false;
     int64_t lines = python->minor < 11 ? lines_before_3_11(&table, site->instruction)
                                        : lines_from_3_11(&table, site->instruction);
-    /* A free-threaded build may run a copy of the code, and then the instruction is not in it. */
-    bool is_inside = site->instruction <= 8 * (int64_t)table.length || !python->is_free_threaded;
-    place->line = (int32_t)(site->first_line + (is_inside ? lines : 0));
+    place->line = (int32_t)(site->first_line + lines);
     return true;
 }
 

@@ -20,8 +20,8 @@ static const uint16_t layouts[][PYTHON_MEMBERS] = {
     { 40, 0, 72, 8, 144, 56, 8, 0, 56, 70, 112, 128, 136, 68, 192, 16, 32, 16, 32, 40 },
     { 40,  64,  72,  168, 200, 184, 232, 240, 248, 264,
       280, 296, 304, 312, 344, 520, 528, 552, 544, 560 },
-    { 40,  64,  72,  192, 224, 208, 256, 264, 272, 288,
-      320, 336, 344, 352, 384, 600, 608, 632, 624, 640 },
+    { 40,  64,  72,  192, 224, 208, 256, 264, 272, 288, 320,
+      336, 344, 352, 384, 600, 608, 632, 624, 640, 304, 392 },
 };
 
 bool python_open(struct python *python, uint64_t version, bool has_3_10_symbol)
@@ -37,7 +37,7 @@ bool python_open(struct python *python, uint64_t version, bool has_3_10_symbol)
         is_described && python_word(python, python->runtime + FREE_THREADED_FLAG);
     for (enum python_member member = 0; member < PYTHON_MEMBERS; member++) {
         uint16_t at = layouts[row][member];
-        python->at[member] = is_described ? python_word(python, python->runtime + at) : at;
+        python->at[member] = is_described && at ? python_word(python, python->runtime + at) : at;
         if (member >= FRAME_CALLER && python->at[member] > LARGEST_HEADER - sizeof(uint64_t))
             return false;
     }
@@ -98,21 +98,32 @@ bool python_next_position(const struct python *python, uint64_t *frame,
     }
     position->code = field(python, header, FRAME_CODE) & ~(uint64_t)REFERENCE_TAG;
     position->instruction = field(python, header, FRAME_INSTRUCTION);
+    position->copy = at[FRAME_COPY] ? (uint32_t)field(python, header, FRAME_COPY) : 0;
     if (!position->code)
         return false;
     *frame = field(python, header, FRAME_CALLER);
     return true;
 }
 
+/* The first copy is in the code object. A table of them all follows a word that counts them. */
+static uint64_t first_instruction(const struct python *python, const uint8_t *code_header,
+                                  struct python_position position)
+{
+    if (!position.copy)
+        return position.code + python->at[CODE_INSTRUCTIONS];
+    uint64_t copies = field(python, code_header, CODE_COPIES) + sizeof(uint64_t);
+    return python_word(python, copies + position.copy * sizeof(uint64_t));
+}
+
 bool python_site_at(const struct python *python, struct python_position position,
                     struct python_site *site)
 {
     uint8_t header[LARGEST_HEADER] = { 0 };
-    uint64_t header_bytes = python->at[CODE_INSTRUCTIONS], instruction = position.instruction;
-    if (!python->read(python, position.code, header, header_bytes))
+    if (!python->read(python, position.code, header, python->at[CODE_INSTRUCTIONS]))
         return false;
+    uint64_t instruction = position.instruction;
     if (python->minor != OLDEST)
-        instruction = (instruction - position.code - header_bytes) / 2;
+        instruction = (instruction - first_instruction(python, header, position)) / 2;
     *site =
         (struct python_site){ field(python, header, CODE_NAME), field(python, header, CODE_FILE),
                               field(python, header, CODE_LINES),

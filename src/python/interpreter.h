@@ -37,6 +37,9 @@ enum python_member {
     TEXT_LENGTH,
     TEXT_STATE,
     TEXT_ASCII_DATA,
+    /* From 3.14, each thread of a free-threaded build runs its own copy of the code. Else 0. */
+    FRAME_COPY,
+    CODE_COPIES,
     PYTHON_MEMBERS
 };
 
@@ -73,6 +76,7 @@ uint64_t python_top_frame(const struct python *python, uint64_t state);
 /* All that is read of a frame, which changes as its thread runs. Code does not. */
 struct python_position {
     uint64_t code, instruction;
+    uint32_t copy;
 };
 
 /* Gives the frame's position, and moves on to its caller. False at the end, which leaves `frame` 0,
