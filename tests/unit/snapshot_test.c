@@ -43,19 +43,26 @@ TEST(memory_that_stands_still_reads_as_it_is)
     }
 }
 
+static bool is_foreseen_after(int snapshots, struct needed_pages *pages, uint8_t *page)
+{
+    *page = 1;
+    while (snapshots--)
+        snapshot_take(&snapshot, getpid(), pages);
+    *page = 2;
+    int first = byte_at(page);
+    assert_int_equal(byte_at(page), first);
+    return first == 1;
+}
+
 TEST(a_page_is_copied_beforehand_while_it_is_needed)
 {
-    uint8_t *memory = map_pages();
+    uint8_t *page = map_pages();
     struct needed_pages pages = { 0 };
-    snapshot_take(&snapshot, getpid(), &pages);
-    assert_int_equal(byte_at(memory), 0);
-    for (int times = SNAPSHOT_PATIENCE - 1; times <= SNAPSHOT_PATIENCE + 1; times++) {
-        *memory = 1;
-        for (int i = 0; i < times; i++)
-            snapshot_take(&snapshot, getpid(), &pages);
-        *memory = 2;
-        assert_int_equal(byte_at(memory), times <= SNAPSHOT_PATIENCE ? 1 : 2);
-    }
+    assert_false(is_foreseen_after(1, &pages, page));
+    assert_false(is_foreseen_after(SNAPSHOT_TRIAL + 1, &pages, page));
+    assert_true(is_foreseen_after(SNAPSHOT_TRIAL, &pages, page));
+    assert_true(is_foreseen_after(SNAPSHOT_PATIENCE, &pages, page));
+    assert_false(is_foreseen_after(SNAPSHOT_PATIENCE + 1, &pages, page));
 }
 
 TEST(a_page_that_has_gone_takes_no_other_with_it)

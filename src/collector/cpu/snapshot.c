@@ -10,7 +10,7 @@ void snapshot_take(struct snapshot *snapshot, pid_t pid, struct needed_pages *pa
     struct iovec there[SNAPSHOT_PAGES];
     size_t count = 0;
     for (size_t i = 0; i < pages->count; i++) {
-        if (pages->items[i].times_unread++ == SNAPSHOT_PATIENCE)
+        if (pages->items[i].copies_left-- == 0)
             continue;
         there[count] = (struct iovec){ (void *)pages->items[i].address, SNAPSHOT_PAGE_BYTES };
         pages->items[count++] = pages->items[i];
@@ -21,6 +21,7 @@ void snapshot_take(struct snapshot *snapshot, pid_t pid, struct needed_pages *pa
     pages->count = copied > 0 ? (size_t)copied / SNAPSHOT_PAGE_BYTES : 0;
     snapshot->pid = pid;
     snapshot->pages = pages;
+    snapshot->foreseen = pages->count;
 }
 
 static bool read_within_page(struct snapshot *snapshot, uint64_t address, void *out, size_t size)
@@ -37,7 +38,8 @@ static bool read_within_page(struct snapshot *snapshot, uint64_t address, void *
             return false;
         pages->count++;
     }
-    pages->items[i] = (struct needed_page){ page };
+    pages->items[i] =
+        (struct needed_page){ page, i < snapshot->foreseen ? SNAPSHOT_PATIENCE : SNAPSHOT_TRIAL };
     memcpy(out, snapshot->copies[i] + offset, size);
     return true;
 }

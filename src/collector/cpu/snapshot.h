@@ -10,7 +10,9 @@
 
 #define SNAPSHOT_PAGE_BYTES 4096
 #define SNAPSHOT_PAGES 32
-/* A page is no longer copied once this many snapshots in a row have not needed it. */
+/* How many more snapshots copy a page that has been needed once, and one that was needed again.
+ * Many are needed only once, as coroutines' are, and copying those would delay the rest. */
+#define SNAPSHOT_TRIAL 2
 #define SNAPSHOT_PATIENCE 32
 
 /* Start with zeros, and keep one for each thing that is looked at again and again. */
@@ -18,13 +20,14 @@ struct needed_pages {
     size_t count;
     struct needed_page {
         uint64_t address;
-        int times_unread;
+        int copies_left;
     } items[SNAPSHOT_PAGES];
 };
 
 struct snapshot {
     pid_t pid;
     struct needed_pages *pages;
+    size_t foreseen; /* The first so many of them. */
     uint8_t copies[SNAPSHOT_PAGES][SNAPSHOT_PAGE_BYTES];
 };
 
