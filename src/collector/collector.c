@@ -140,7 +140,9 @@ static void keep_companions_in_step(struct collector *collector, int64_t now)
 /* True if a plan is over, and its reports are ours to present. */
 static bool serve_session(struct collector *collector, int64_t now)
 {
-    bool are_taken = session_serve(collector->session, now);
+    session_take_requests(collector->session, now);
+    /* One may have come since `now`, and to stop as of then would cut off what the program did. */
+    bool are_taken = session_serve(collector->session, clock_update(&collector->clock));
     if (collector->conductor->stage != STAGE_DONE)
         return false;
     conductor_conclude(collector->conductor);

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 from capturing import (
     BEHAVE,
@@ -14,7 +15,7 @@ from capturing import (
     wait_until,
 )
 from recording import Recording, count
-from support import warpline
+from support import BUILD, warpline
 
 
 @needs_cuda_double
@@ -33,6 +34,18 @@ def test_any_number_of_captures(tmp_path):
             assert report.stats("cuda_gpu_kern_sum")[0]["Name"] == "void ns::work<int>(int)"
             assert report.admits("only CUDA calls that do work")
         assert job.finish() == ""
+
+
+def test_a_collector_that_was_held_up_keeps_all_that_came_before_stop(tmp_path, monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", str(BUILD / "tests" / "libslow_accept.so"))
+    monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0", prepend=":")
+    with job_in(tmp_path, "launch", BEHAVE, *PAUSE, "ranges=3", *PAUSE) as job:
+        job.order("start", "-o", "x")
+        # So that the collector is likely to be held up already. It must keep them either way.
+        time.sleep(0.03)
+        job.go_on()
+        job.order("stop")
+    assert len(job.report("x").ranges) == 3
 
 
 def test_stop_is_idempotent_after_the_range_has_ended(tmp_path):

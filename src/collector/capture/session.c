@@ -14,7 +14,7 @@
 struct client {
     int fd;
     int64_t came_at;
-    bool has_asked, is_under_way;
+    bool has_asked, has_gone, is_under_way;
     struct session_request request;
     struct session_reply reply;
 };
@@ -159,22 +159,37 @@ static void answer(struct session *session, struct client *client, int64_t now)
     vec_free(&message);
 }
 
-/* True once it is finished with. A request is sent in one piece, and small enough to stay so. */
-static bool serve(struct session *session, struct client *client, int64_t now)
+/* A request is sent in one piece, and small enough to stay so. */
+static void take_request(struct client *client, int64_t now)
 {
     struct session_request *request = &client->request;
-    if (!client->has_asked) {
-        ssize_t length = recv(client->fd, request, sizeof *request, MSG_DONTWAIT);
-        if (length <= 0)
-            return !length || errno != EAGAIN || now - client->came_at > LONGEST_SILENCE;
-        client->has_asked = true;
-        if (length != sizeof *request ||
-            strncmp(request->version, WARPLINE_VERSION, sizeof request->version) != 0) {
-            request->verb = SESSION_DESCRIBE;
-            error_set(&client->reply.failure, "it is run by Warpline %s", WARPLINE_VERSION);
-            error_hint(&client->reply.failure, "use the warpline that launched it");
-        }
+    ssize_t length = recv(client->fd, request, sizeof *request, MSG_DONTWAIT);
+    if (length <= 0) {
+        client->has_gone = !length || errno != EAGAIN || now - client->came_at > LONGEST_SILENCE;
+        return;
     }
+    client->has_asked = true;
+    if (length != sizeof *request ||
+        strncmp(request->version, WARPLINE_VERSION, sizeof request->version) != 0) {
+        request->verb = SESSION_DESCRIBE;
+        error_set(&client->reply.failure, "it is run by Warpline %s", WARPLINE_VERSION);
+        error_hint(&client->reply.failure, "use the warpline that launched it");
+    }
+}
+
+void session_take_requests(struct session *session, int64_t now)
+{
+    accept_clients(session, now);
+    vec_each (client, &session->clients)
+        if (!(*client)->has_asked)
+            take_request(*client, now);
+}
+
+/* True once it is finished with. */
+static bool serve(struct session *session, struct client *client, int64_t now)
+{
+    if (!client->has_asked)
+        return client->has_gone;
     if (!carry_out(session, client, now))
         return false;
     answer(session, client, now);
@@ -183,7 +198,6 @@ static bool serve(struct session *session, struct client *client, int64_t now)
 
 bool session_serve(struct session *session, int64_t now)
 {
-    accept_clients(session, now);
     session->has_given_reports = false;
     size_t kept = 0;
     vec_each (client, &session->clients) {
