@@ -32,6 +32,7 @@ struct vitals {
     pthread_mutex_t lock;
     pthread_cond_t stopping;
     bool is_running;
+    int64_t resumed_at;
     vital_list waiting;
 };
 
@@ -117,7 +118,7 @@ static struct vital_signs read_signs(struct vitals *vitals, int64_t since)
 static void *keep_reading(void *context)
 {
     struct vitals *vitals = context;
-    int64_t last = clock_now(CLOCK_MONOTONIC);
+    int64_t last = vitals->resumed_at;
     pthread_mutex_lock(&vitals->lock);
     do {
         int64_t due = clock_now(CLOCK_REALTIME) + PERIOD;
@@ -137,6 +138,7 @@ static void *keep_reading(void *context)
 void vitals_resume(struct vitals *vitals)
 {
     pthread_mutex_lock(&vitals->lock);
+    vitals->resumed_at = clock_now(CLOCK_MONOTONIC);
     vitals->is_running = pthread_create(&vitals->thread, NULL, keep_reading, vitals) == 0;
     pthread_mutex_unlock(&vitals->lock);
 }
