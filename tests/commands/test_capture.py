@@ -79,9 +79,10 @@ def test_the_capture_after_a_late_one_waits_again(tmp_path):
 
 @needs_cuda_double
 def test_a_capture_without_a_trigger_also_waits_for_lazy_loads(tmp_path):
-    steps = ("init", "loading_threads=2", "await_rest", "ready", "await_capture", "await_rest")
-    with job_in(tmp_path, "launch", PRETEND, *steps) as job:
+    steps = ("loading_threads=2", "await_rest", *PAUSE, "await_capture", "ready", "await_rest")
+    with job_in(tmp_path, "launch", PRETEND, "init", *steps) as job:
         job.order("start", "-o", "loads")
+        job.go_on()
         job.order("stop")
         job.finish()
     assert job.report("loads").warnings() == []
@@ -90,16 +91,15 @@ def test_a_capture_without_a_trigger_also_waits_for_lazy_loads(tmp_path):
 @needs_cuda_double
 def test_a_window_has_the_kernels_of_its_calls(tmp_path):
     warpline("profile", "--duty-cycle", 50, "--duty-window", "30ms", "-s", "none", PRETEND, "init",
-             "busy_threads=6", "sleep=1500", cwd=tmp_path)
+             "busy_threads=6", "sleep=1500", "end_busy_threads", cwd=tmp_path)
     reports = [Recording(path) for path in tmp_path.glob("*.warp")]
     assert sum(len(report.kernels) > 0 for report in reports) > 2
     for report in reports:
-        # Those that were under way when the program ended have none.
-        ended = {call["correlation"] for call in report.calls if not call["flags"]}
+        calls = set(count(report.calls, "correlation"))
         kernels = set(count(report.kernels, "correlation"))
-        assert ended <= kernels
+        assert calls <= kernels
         # A thread that is held up in a call just past the edge may leave its kernel behind.
-        assert len(kernels - set(count(report.calls, "correlation"))) <= 6
+        assert len(kernels - calls) <= 6
 
 
 @needs_cuda_double
@@ -227,14 +227,14 @@ def test_a_kill_during_a_capture_or_before_it_leaves_a_report(tmp_path):
 
 @needs_cuda_double
 def test_a_duty_cycle_rests_between_whole_windows(tmp_path):
-    flags = ("--duty-cycle=50", "--duty-window=400ms", "--capture-range-end=repeat:3", "-o", "x")
-    steps = ("launch=10", "await_rest", "launch=1000", "await_capture", "sleep=150") * 2
+    flags = ("--duty-cycle=50", "--duty-window=1s", "--capture-range-end=repeat:3", "-o", "x")
+    steps = ("launch=10", "await_rest", "launch=1000", "await_capture", "sleep=450") * 2
     warpline("profile", *flags, PRETEND, "init", *steps, "launch=10", cwd=tmp_path)
     reports = [Recording(tmp_path / name) for name in reports_in(tmp_path)]
     assert [launched(report) for report in reports] == [10, 10, 10]
     # The program began as the first window did, so its start is how long ago that was.
     began = [-report.processes[0]["start"] for report in reports]
-    assert began[0] == 0 and began[1] >= 0.8e9 and began[2] - began[1] >= 0.79e9
+    assert began[0] == 0 and began[1] >= 2e9 and began[2] - began[1] >= 1.99e9
 
 
 @needs_cuda_double

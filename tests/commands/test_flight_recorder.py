@@ -130,6 +130,7 @@ def test_stop_names_the_kernel_that_hangs(tmp_path):
     with job_in(tmp_path, "launch", PRETEND, *steps) as job:
         job.order("start", "--keep-last=30s")
         job.go_on()
+        wait_until(lambda: "usleep" in count(job.report("report1").os_calls))
         said = job.order("stop").stderr
     report = job.report("report1")
     assert len(report.kernels) == 9 and "stuck on stream 7" in said

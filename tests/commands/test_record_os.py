@@ -117,8 +117,9 @@ def behaves_as_unprofiled(folder, *command):
 
 
 def test_bash(tmp_path):
+    os.mkfifo(tmp_path / "silent")
     script = """trap 'echo caught' USR1; kill -USR1 $$
-        read -r -t 0.01 word < <(sleep 0.1); echo "read gave $?"
+        read -r -t 0.01 word <> silent; echo "read gave $?"; cat <(echo substituted)
         seq 3 | { sleep 0.01; tac; }; echo "$(ls /proc/self/fd | wc -l) descriptors" >&2
         wait; exit 3"""
     assert named(behaves_as_unprofiled(tmp_path, "bash", "-c", script), "waitpid")

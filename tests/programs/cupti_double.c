@@ -30,6 +30,7 @@ static CUpti_CallbackFunc subscribed;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static _Atomic bool enabled[CUPTI_CB_DOMAIN_RUNTIME_API + 1][1024], records_kernels;
+static _Atomic bool was_recording_at_flush;
 static _Atomic uint32_t last_correlation, hazards;
 static struct kernel *kernels;
 static size_t kernel_count, buffer_bytes;
@@ -88,7 +89,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
     if (hazards)
         abort();
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-        records_kernels = false;
+        records_kernels = was_recording_at_flush = false;
     return CUPTI_SUCCESS;
 }
 
@@ -128,6 +129,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
     pthread_mutex_lock(&lock);
     flush(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    was_recording_at_flush = records_kernels;
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }
@@ -228,6 +230,11 @@ void double_profiler(bool starts)
 bool double_is_tracing(void)
 {
     return records_kernels;
+}
+
+bool double_has_flushed_while_tracing(void)
+{
+    return records_kernels && was_recording_at_flush;
 }
 
 /* The recorder needs these to exist; no test depends on their answers. */

@@ -27,3 +27,5 @@ bool double_is_hazardous(void);
 void double_profiler(bool starts);
 /* Whether a launch would get a record. */
 bool double_is_tracing(void);
+/* The recorder switches CUPTI on in several steps, and flushes only after the last. */
+bool double_has_flushed_while_tracing(void);

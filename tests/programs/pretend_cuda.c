@@ -28,10 +28,14 @@ static void launch_one(void)
     double_launch(LAUNCH_FINISHES, 7);
 }
 
-static void *launch_for_good(void *unused)
+static _Atomic long busy_threads;
+static _Atomic bool must_end_threads;
+
+static void *keep_launching(void *unused)
 {
-    for (;;)
+    while (!must_end_threads)
         double_launch(LAUNCH_FINISHES, SLOW_STREAM);
+    busy_threads--;
     return unused;
 }
 
@@ -61,7 +65,8 @@ static void *load_for_good(void *unused)
 
 static void await_tracing(bool wanted)
 {
-    for (int waited = 0; double_is_tracing() != wanted; waited++) {
+    for (int waited = 0; wanted ? !double_has_flushed_while_tracing() : double_is_tracing();
+         waited++) {
         if (waited == 20000)
             errx(4, "CUPTI was never switched %s", wanted ? "on" : "off");
         usleep(1000);
@@ -82,8 +87,11 @@ static int capture_step(const char *name, long number)
     else if (is(name, "range_end"))
         nvtxRangeEnd(ranges[number % 8]);
     else if (is(name, "busy_threads"))
-        while (number--)
-            pthread_create(&(pthread_t){ 0 }, NULL, launch_for_good, NULL);
+        for (busy_threads += number; number--;)
+            pthread_create(&(pthread_t){ 0 }, NULL, keep_launching, NULL);
+    else if (is(name, "end_busy_threads"))
+        for (must_end_threads = true; busy_threads;)
+            usleep(1000);
     else if (is(name, "loading_threads"))
         while (number--)
             pthread_create(&(pthread_t){ 0 }, NULL, load_for_good, NULL);
