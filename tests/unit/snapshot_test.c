@@ -77,6 +77,7 @@ TEST(a_page_that_has_gone_takes_no_other_with_it)
     }
     assert_int_equal(munmap(memory + apart, apart), 0);
     snapshot_take(&snapshot, getpid(), &pages);
+    memory[0] = memory[2 * apart] = 0;
     assert_int_equal(byte_at(memory), 7);
     assert_int_equal(byte_at(memory + apart), -1);
     assert_int_equal(byte_at(memory + 2 * apart), 9);

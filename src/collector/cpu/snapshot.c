@@ -5,22 +5,43 @@
 #include <string.h>
 #include <sys/uio.h>
 
+/* The oldest come first, so that those likely to be needed are copied together, and shortly before
+ * any that was not foreseen. */
+static void age_pages(struct needed_pages *pages)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < pages->count; i++) {
+        struct needed_page page = pages->items[i];
+        if (page.age++ == page.greatest_age)
+            continue;
+        size_t at = kept++;
+        for (; at && pages->items[at - 1].age < page.age; at--)
+            pages->items[at] = pages->items[at - 1];
+        pages->items[at] = page;
+    }
+    pages->count = kept;
+}
+
+/* Returns how many came before the first that cannot be read. */
+static size_t copy_pages(struct snapshot *snapshot)
+{
+    const struct needed_pages *pages = snapshot->pages;
+    struct iovec there[SNAPSHOT_PAGES];
+    for (size_t i = 0; i < pages->count; i++)
+        there[i] = (struct iovec){ (void *)pages->items[i].address, SNAPSHOT_PAGE_BYTES };
+    struct iovec here = { snapshot->copies, pages->count * SNAPSHOT_PAGE_BYTES };
+    ssize_t copied = process_vm_readv(snapshot->pid, &here, 1, there, pages->count, 0);
+    return copied > 0 ? (size_t)copied / SNAPSHOT_PAGE_BYTES : 0;
+}
+
 void snapshot_take(struct snapshot *snapshot, pid_t pid, struct needed_pages *pages)
 {
-    struct iovec there[SNAPSHOT_PAGES];
-    size_t count = 0;
-    for (size_t i = 0; i < pages->count; i++) {
-        if (pages->items[i].copies_left-- == 0)
-            continue;
-        there[count] = (struct iovec){ (void *)pages->items[i].address, SNAPSHOT_PAGE_BYTES };
-        pages->items[count++] = pages->items[i];
-    }
-    struct iovec here = { snapshot->copies, count * SNAPSHOT_PAGE_BYTES };
-    /* The copy ends at a page that has been unmapped. Those after it return when they are read. */
-    ssize_t copied = process_vm_readv(pid, &here, 1, there, count, 0);
-    pages->count = copied > 0 ? (size_t)copied / SNAPSHOT_PAGE_BYTES : 0;
     snapshot->pid = pid;
     snapshot->pages = pages;
+    age_pages(pages);
+    for (size_t gone; (gone = copy_pages(snapshot)) < pages->count;)
+        memmove(&pages->items[gone], &pages->items[gone + 1],
+                (--pages->count - gone) * sizeof *pages->items);
     snapshot->foreseen = pages->count;
 }
 
@@ -39,7 +60,8 @@ static bool read_within_page(struct snapshot *snapshot, uint64_t address, void *
         pages->count++;
     }
     pages->items[i] =
-        (struct needed_page){ page, i < snapshot->foreseen ? SNAPSHOT_PATIENCE : SNAPSHOT_TRIAL };
+        (struct needed_page){ page, 0,
+                              i < snapshot->foreseen ? SNAPSHOT_PATIENCE : SNAPSHOT_TRIAL };
     memcpy(out, snapshot->copies[i] + offset, size);
     return true;
 }

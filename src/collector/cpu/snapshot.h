@@ -11,7 +11,7 @@
 #define SNAPSHOT_PAGE_BYTES 4096
 #define SNAPSHOT_PAGES 32
 /* How many more snapshots copy a page that has been needed once, and one that was needed again.
- * Many are needed only once, as coroutines' are, and copying those would delay the rest. */
+ * Many are needed only once, as coroutines' are, and would crowd out the rest. */
 #define SNAPSHOT_TRIAL 2
 #define SNAPSHOT_PATIENCE 32
 
@@ -20,7 +20,7 @@ struct needed_pages {
     size_t count;
     struct needed_page {
         uint64_t address;
-        int copies_left;
+        int age, greatest_age; /* In snapshots since it was needed. */
     } items[SNAPSHOT_PAGES];
 };
 
