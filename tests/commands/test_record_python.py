@@ -22,6 +22,15 @@ PYTHONS = [sys.executable, *filter(None, os.environ.get("WARPLINE_TEST_PYTHONS",
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 needs_double = pytest.mark.skipif(not PRETEND.exists(), reason="needs CUPTI's headers")
 
+
+def python_of(version):
+    found = [*Path.home().glob(f".pyenv/versions/{version}.*/bin/python")]
+    python = found[0] if found else shutil.which(f"python{version}")
+    if not python or run(python, "-V", status=None).returncode:
+        pytest.skip(f"needs Python {version}")
+    return python
+
+
 WAITS = """import os, threading, time
 def nap(seconds):
     time.sleep(seconds)
@@ -81,6 +90,23 @@ def test_brief_calls_deep_in_a_stack_have_their_own_callers(tmp_path, python):
     for leaf, root in ("short:3", "<module>:12"), ("long:5", "<module>:13"):
         right = counted[(leaf, *["layer:7"] * 20, root)]
         assert right > 0.85 * count_with(counted, leaf)
+
+
+REUSES_FRAMES = """import copy, time
+def descend(levels):
+    return descend(levels - 1) if levels else time.sleep(0.3)
+descend(400)
+while time.process_time() < 1:
+    copy.deepcopy({"a": [1, {"b": (2, [3])}], "c": {"d": [[4], [5]]}})
+"""
+
+
+@needs("Python samples")
+def test_only_a_stack_that_is_deep_is_truncated(tmp_path):
+    words = ("-s", "none", "--python-sampling=true", python_of("3.10"), "-c", REUSES_FRAMES)
+    deep = [s for s in stacks(record(tmp_path, *words), "python_samples") if "[truncated]" in s]
+    assert ("descend:3",) * 255 + ("[truncated]",) in deep
+    assert not any(name.startswith("deepcopy") for stack in deep for name in stack)
 
 
 @needs("Python samples")
@@ -187,10 +213,7 @@ def test_pytorch_flag_warns_when_its_hook_was_skipped(tmp_path, prefix, flags, w
 
 @pytest.mark.parametrize("version", ["2.7", "3.6"])
 def test_pytorch_flag_leaves_old_pythons_alone(tmp_path, version):
-    found = [*Path.home().glob(f".pyenv/versions/{version}.*/bin/python")]
-    python = found[0] if found else shutil.which(f"python{version}")
-    if not python or run(python, "-V", status=None).returncode:
-        pytest.skip(f"needs Python {version}")
+    python = python_of(version)
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.mine = 1")
     for folder, expected in (tmp_path, "True\n"), ("", "False\n"):
         words = (python, "-B", "-c", "import sys, json; print(hasattr(sys, 'mine'))")

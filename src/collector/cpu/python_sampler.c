@@ -86,13 +86,19 @@ static int read_stack(struct python_sampler *sampler, struct found_python *found
 {
     struct python_in_snapshot taken = take_frames(sampler, found, state);
     struct python_position positions[MAX_PYTHON_FRAMES - 1];
-    uint64_t frame = python_top_frame(&taken.python, state);
+    uint64_t frame = python_top_frame(&taken.python, state), visited[COUNT_OF(positions)];
     size_t count = 0;
-    while (count < COUNT_OF(positions) &&
-           python_next_position(&taken.python, &frame, &positions[count]))
-        count++;
+    for (; frame && count < COUNT_OF(positions); count++) {
+        visited[count] = frame;
+        if (!python_next_position(&taken.python, &frame, &positions[count]))
+            break;
+    }
     if (frame && count < COUNT_OF(positions))
         return -1;
+    /* Frames that were reused during the copy can be each other's callers. */
+    for (size_t i = 0; frame && i < count; i++)
+        if (visited[i] == frame)
+            return -1;
     for (size_t i = 0; i < count; i++)
         if (!frame_of(sampler, found, positions[i], now, &frames[i]))
             return -1;
