@@ -1,24 +1,23 @@
 #include "collector/cpu/snapshot.h"
 
+#include "base/memory.h"
 #include "collector/cpu/proc_files.h"
 
 #include <string.h>
 #include <sys/uio.h>
 
-/* The oldest come first, so that those likely to be needed are copied together, and shortly before
- * any that was not foreseen. */
+static int oldest_first(const void *left, const void *right)
+{
+    const struct needed_page *a = left, *b = right;
+    return COMPARE(b->age, a->age);
+}
+
 static void age_pages(struct needed_pages *pages)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < pages->count; i++) {
-        struct needed_page page = pages->items[i];
-        if (page.age++ == page.greatest_age)
-            continue;
-        size_t at = kept++;
-        for (; at && pages->items[at - 1].age < page.age; at--)
-            pages->items[at] = pages->items[at - 1];
-        pages->items[at] = page;
-    }
+    vec_each (page, pages)
+        if (page->age++ < page->greatest_age)
+            pages->items[kept++] = *page;
     pages->count = kept;
 }
 
@@ -39,6 +38,8 @@ void snapshot_take(struct snapshot *snapshot, pid_t pid, struct needed_pages *pa
     snapshot->pid = pid;
     snapshot->pages = pages;
     age_pages(pages);
+    /* So the likeliest are copied together, and shortly before any that was not foreseen. */
+    vec_sort(pages, oldest_first);
     for (size_t gone; (gone = copy_pages(snapshot)) < pages->count;)
         memmove(&pages->items[gone], &pages->items[gone + 1],
                 (--pages->count - gone) * sizeof *pages->items);
