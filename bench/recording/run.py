@@ -13,6 +13,7 @@ from pathlib import Path
 
 import table
 from paired import BUILD, WARPLINE, estimate, ratio
+from recording.detaching import detaching
 from recording.training import TRAIN, training
 from recording.turns import Command, Worker, compete, program_pid
 
@@ -96,7 +97,8 @@ def size() -> None:
 
 
 PARTS = {
-    "training": lambda: training(scratch.name),
+    "training": lambda: training(Path(scratch.name)),
+    "detaching": lambda: detaching(Path(scratch.name)),
     "launches": launches,
     "ranges": ranges,
     "size": size,

@@ -14,7 +14,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import table
@@ -36,16 +36,19 @@ RECORDED = {
     "default": (),
 }
 DUTY_PERCENT, DUTY_WINDOW = 2, "50ms"
+DUTY_CYCLE = ("--duty-cycle", DUTY_PERCENT, "--duty-window", DUTY_WINDOW)
 
 Round = dict[tuple[str, str], float]  # By process and loop.
 
 
-def take_rounds(workers: dict[str, Worker], count: int) -> list[Round]:
+def take_rounds(
+    workers: dict[str, Worker], count: int, loops: Sequence[str] = tuple(LOOPS)
+) -> list[Round]:
     chance = random.Random(0)
     return [
         {
             (name, loop): workers[name].take_turn(loop)
-            for loop in (LOOPS if number % GRAPH_PERIOD == 0 else [EAGER])
+            for loop in (loops if number % GRAPH_PERIOD == 0 else loops[:1])
             for name in chance.sample(list(workers), len(workers))
         }
         for number in range(count)
@@ -107,7 +110,8 @@ def show_default_set(off: list[Round], on: list[Round]) -> None:
     table.row(what, f"{cost:+.1f}%", table.at_most(cost, 5, "%"))
 
 
-def save_turns(path: str, **phases: list[Round]) -> None:
+def save_turns(**phases: list[Round]) -> None:
+    path = os.environ.get("WARPLINE_TURNS", os.devnull)
     with open(path, "w", newline="") as file:
         out = csv.writer(file)
         out.writerow(["phase", "round", "process", "loop", "step_ns"])
@@ -120,18 +124,13 @@ def session(name: str) -> str:
     return f"bench-{name}-{os.getpid()}"
 
 
-def start_workers() -> dict[str, Worker]:
-    def launched(name: str, *flags: str) -> Command:
-        return [WARPLINE, "launch", f"--session-new={session(name)}", *flags, *TRAIN, "late"]
+def launched(name: str, *flags: str) -> Command:
+    return [WARPLINE, "launch", f"--session-new={session(name)}", *flags, *TRAIN, "late"]
 
-    commands = {
-        "plain": TRAIN,
-        "peer": TRAIN,
-        "captured": launched("captured", *CUDA_AND_NVTX),
-        **{name: launched(name, *flags) for name, flags in RECORDED.items()},
-    }
+
+def start_workers(commands: Mapping[str, Command], loops: Iterable[str]) -> dict[str, Worker]:
     workers = {name: Worker(command) for name, command in commands.items()}
-    for loop in LOOPS:
+    for loop in loops:
         for worker in workers.values():
             worker.ask(loop)
         for worker in workers.values():
@@ -141,51 +140,57 @@ def start_workers() -> dict[str, Worker]:
     return workers
 
 
-def training(folder: str) -> None:
+def warpline(*words: object) -> str:
+    command = [str(word) for word in (WARPLINE, *words)]
+    return subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True)
+
+
+def order(command: str, name: str, *flags: object) -> None:
+    warpline(command, f"--session={session(name)}", *flags)
+
+
+def rows_in(report: Path, view: str) -> int:
+    counted = warpline("query", "-f", "csv", report, f"SELECT count(*) FROM {view}")
+    return int(counted.split()[1])
+
+
+def training(folder: Path) -> None:
     rounds = int(os.environ.get("WARPLINE_ROUNDS", 140))
-
-    def warpline(*words: object) -> str:
-        command = [str(word) for word in (WARPLINE, *words)]
-        return subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL, text=True)
-
-    def order(command: str, name: str, *flags: object) -> None:
-        warpline(command, f"--session={session(name)}", *flags)
-
-    def rows_in(report: str, view: str) -> int:
-        counted = warpline("query", "-f", "csv", report, f"SELECT count(*) FROM {view}")
-        return int(counted.split()[1])
-
-    workers = start_workers()
+    commands = {
+        "plain": TRAIN,
+        "peer": TRAIN,
+        "captured": launched("captured", *CUDA_AND_NVTX),
+        **{name: launched(name, *flags) for name, flags in RECORDED.items()},
+    }
+    workers = start_workers(commands, LOOPS)
     off = take_rounds(workers, rounds)
     workers["captured"].take_turn("attach")
     waiting = take_rounds({name: workers[name] for name in ("plain", "captured")}, rounds)
 
     workers["peer"].take_turn("profile")
     for name in (*RECORDED, "captured"):
-        order("start", name, "-o", name)
+        order("start", name, "-o", folder / name)
     for name in RECORDED:
         workers[name].take_turn("attach")
     on = take_rounds(workers, rounds)
     for name in (*RECORDED, "captured"):
         order("stop", name)
-        assert rows_in(f"{name}.warp", "kernels") > 100 * rounds, "the capture is empty"
-    assert rows_in("default.warp", "cpu_samples") > rounds, "the CPU was not sampled"
+        assert rows_in(folder / f"{name}.warp", "kernels") > 100 * rounds, "the capture is empty"
+    assert rows_in(folder / "default.warp", "cpu_samples") > rounds, "the CPU was not sampled"
     for name in ("peer", *RECORDED):
         workers.pop(name).finish()
     show_default_set(off, on)
 
     time.sleep(0.5)  # CUPTI comes to rest a little after the capture.
     resting = take_rounds(workers, rounds + 1)[1:]
-    duty = ("--duty-cycle", DUTY_PERCENT, "--duty-window", DUTY_WINDOW)
-    order("start", "captured", "-o", "window", *duty)
+    order("start", "captured", "-o", folder / "window", *DUTY_CYCLE)
     cycling = take_rounds(workers, rounds)
     order("stop", "captured")
     for worker in workers.values():
         worker.finish()
 
-    if path := os.environ.get("WARPLINE_TURNS"):
-        save_turns(path, off=off, waiting=waiting, on=on, resting=resting, cycling=cycling)
-    windows = len(list(Path(folder).glob("window.*.warp")))
+    save_turns(off=off, waiting=waiting, on=on, resting=resting, cycling=cycling)
+    windows = len(list(folder.glob("window.*.warp")))
     assert windows, "no window was recorded"
     for loop in LOOPS:
         step = undisturbed(on, "plain", loop) / 1e6

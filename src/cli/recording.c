@@ -18,7 +18,7 @@ enum wait_for {
 struct settings {
     struct report_flags report;
     const char *cupti, *session, *graph_trace;
-    bool memory_usage, all_apis, starts_later;
+    bool memory_usage, all_apis, starts_later, detaches;
     word_list trace, variables;
     int wait, times_driver_calls;
     long stall_flush;
@@ -41,6 +41,9 @@ const struct flag recording_flags[] = {
     { 0, "cuda-api-level", FLAG_CHOICE, FIELD(times_driver_calls), "runtime|driver",
       "record the calls that the program makes (the default), or only the driver calls beneath "
       "them" },
+    { 0, "cuda-detach", FLAG_BOOLEAN, FIELD(detaches), NULL,
+      "leave CUPTI between captures, which then cost nothing; for programs that use no graphs, "
+      "and CUDA on one thread at a time" },
     { 0, "cuda-stall-flush", FLAG_NUMBER, FIELD(stall_flush), "MILLISECONDS",
       "when one operation holds back other streams' records for this long, save those and give up "
       "the times of what is still running; 30000 by default, 0 for never" },
@@ -151,6 +154,7 @@ static int choose_options(const struct command *command, const struct settings *
     plan->options = (settings->trace.count ? 0 : RECORD_CUDA | RECORD_NVTX) |
                     (settings->all_apis ? RECORD_ALL_APIS : 0) |
                     (settings->times_driver_calls ? RECORD_DRIVER_CALLS_ONLY : 0) |
+                    (settings->detaches ? RECORD_DETACHING : 0) |
                     (settings->memory_usage ? RECORD_MEMORY : 0);
     vec_each (name, &settings->trace)
         if (choose_trace(command, *name, &plan->options, &plan->warnings))

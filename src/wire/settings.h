@@ -23,6 +23,7 @@ enum record_option {
     RECORD_FACTS_ONLY = 1024,
     RECORD_DRIVER_CALLS_ONLY = 2048,
     RECORD_BY_ORDERS = 4096, /* The collector answers each process with an order. */
+    RECORD_DETACHING = 8192,
 };
 
 /* The socket is abstract, so it leaves no file behind. Each recorder connects once, sends one

@@ -12,8 +12,10 @@ from support import BUILD, warpline
 
 CAPTURES = BUILD / "gpu-tests" / "captures"
 UPHEAVAL = BUILD / "gpu-tests" / "upheaval"
+STEPS = BUILD / "gpu-tests" / "steps"
 SERVER = Path(__file__).parent / "programs" / "torch_server.py"
 ON_RANGE = ("-c", "nvtx", "-p", "wanted", "--capture-range-end", "repeat")
+DETACHING = ("--cuda-detach", "--duty-cycle", 5, "--duty-window", "20ms")
 ON_API = ("-c", "cudaProfilerApi", "--capture-range-end", "repeat")
 REMARKS = ("were running when the capture began", "still running", "CPU", "shown by address")
 
@@ -28,11 +30,12 @@ def launches(report):
     return {call["correlation"]: call for call in report.calls if "Launch" in call["name"]}
 
 
-def check_whole(report):
+def check_whole(report, *remarks):
     assert {kernel["correlation"] for kernel in report.kernels} == set(launches(report))
     assert all(kernel["end"] > kernel["start"] for kernel in report.kernels)
     assert report.devices and all("shown by address" in loss["name"] for loss in report.losses)
-    assert [text for text in report.warnings() if not any(it in text for it in REMARKS)] == []
+    remarks += REMARKS
+    assert [text for text in report.warnings() if not any(it in text for it in remarks)] == []
 
 
 @pytest.mark.parametrize("trigger", ["api", "push", "start"])
@@ -93,6 +96,43 @@ def test_a_deep_queue_stays_with_the_window_that_launched_it(tmp_path):
     assert busy and max(kernel["start"] for report in busy for kernel in report.kernels) > 100e6
     for report in busy:
         check_whole(report)
+
+
+@pytest.mark.parametrize("way", ["alone", "in_turn"])
+def test_windows_with_cupti_detached_in_between(tmp_path, cupti_flags, way):
+    reports, output = numbered(tmp_path, *cupti_flags, *DETACHING, "-p", "step", STEPS, 3000, way)
+    steps, wrong = map(int, output.split())
+    assert wrong == 0 and len(reports) >= 3
+    for report in reports:
+        check_whole(report)
+        assert len(report.kernels) == 20 * len(report.ranges) == 20 * len(report.copies) > 0
+        assert len(report.devices) == len(report.contexts) == 1
+        priorities = {stream["lane"]: stream["priority"] for stream in report.streams}
+        assert {priorities[kernel["lane"]] for kernel in report.kernels} == {-1}
+    # CUPTI numbers only the calls that it is there for.
+    correlations = [number for report in reports for number in sorted(launches(report))]
+    assert correlations == sorted(set(correlations)) and correlations[-1] < 20 * steps / 2
+
+
+def test_a_graph_keeps_cupti_attached(tmp_path, cupti_flags):
+    reports, output = numbered(tmp_path, *cupti_flags, *DETACHING, STEPS, 5000, "graph_later")
+    assert output.split()[1] == "0"
+    with_graphs = [it for it in reports if any(kernel["graph_node"] for kernel in it.kernels)]
+    assert len(with_graphs) >= 2 and not reports[0].admits("leaves CUPTI attached")
+    for report in with_graphs:
+        check_whole(report, "leaves CUPTI attached")
+        assert report.admits("leaves CUPTI attached", "CUDA graphs")
+
+
+def test_a_kernel_that_waits_for_the_program_is_not_waited_for(tmp_path):
+    reports, output = numbered(tmp_path, *DETACHING, "-p", "step", STEPS, 3000, "waiter")
+    assert output.split()[1] == "0" and len(reports) >= 3
+
+
+def test_busy_threads_keep_cupti_attached(tmp_path):
+    flags = ("--cuda-detach", "--duty-cycle", 30, "--duty-window", "30ms")
+    reports, _ = numbered(tmp_path, *flags, CAPTURES, "threads")
+    assert reports[-1].admits("leaves CUPTI attached", "two threads")
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")

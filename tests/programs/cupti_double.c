@@ -1,7 +1,8 @@
 /* A stand-in for CUPTI, for testing the recorder without a GPU; it proves nothing about CUPTI.
  * As the real one was seen to, it times records in launch order, flags the unfinished ones, and
  * keeps a buffer that holds any unless forced. Where the real one can crash, deadlock or lose
- * track of calls, on a switch of kinds or a callback turned off, this aborts.
+ * track of calls, on a switch of kinds, a callback turned off or cuptiFinalize, this aborts; so it
+ * does if it is used after cuptiFinalize, which would attach the real one again.
  * DOUBLE_REFUSES=privileges makes it refuse memory. */
 #include "cupti_double.h"
 
@@ -16,6 +17,8 @@
 #define UNFINISHED 0x80000000u
 #define LAUNCH_ID CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000
 #define GETTER_ID CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020
+#define WAIT_ID CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020
+#define GRAPH_ID CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000
 #define CONTEXT_ID CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain
 #define LAZY_LOAD_ID CUPTI_DRIVER_TRACE_CBID_cuFuncGetAttribute
 
@@ -26,11 +29,11 @@ struct kernel {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static CUpti_CallbackFunc subscribed;
+static _Atomic CUpti_CallbackFunc subscribed;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static _Atomic bool enabled[CUPTI_CB_DOMAIN_RUNTIME_API + 1][1024], records_kernels;
-static _Atomic bool was_recording_at_flush;
+static _Atomic bool was_recording_at_flush, has_traced_graph;
 static _Atomic uint32_t last_correlation, hazards;
 static struct kernel *kernels;
 static size_t kernel_count, buffer_bytes;
@@ -48,6 +51,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 {
     if (subscribed)
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    last_correlation = 0;
     subscribed = callback;
     return CUPTI_SUCCESS;
 }
@@ -57,6 +61,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
     static const char *const names[CUPTI_CB_DOMAIN_RUNTIME_API + 1][1024] = {
         [CUPTI_CB_DOMAIN_RUNTIME_API][LAUNCH_ID] = "cudaLaunchKernel_v7000",
         [CUPTI_CB_DOMAIN_RUNTIME_API][GETTER_ID] = "cudaGetDevice_v3020",
+        [CUPTI_CB_DOMAIN_RUNTIME_API][WAIT_ID] = "cudaDeviceSynchronize_v3020",
+        [CUPTI_CB_DOMAIN_RUNTIME_API][GRAPH_ID] = "cudaGraphLaunch_v10000",
         [CUPTI_CB_DOMAIN_DRIVER_API][CONTEXT_ID] = "cuDevicePrimaryCtxRetain",
         [CUPTI_CB_DOMAIN_DRIVER_API][LAZY_LOAD_ID] = "cuFuncGetAttribute",
     };
@@ -67,7 +73,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
-    if (!enable)
+    if (!enable || !subscribed)
         abort();
     if (domain <= CUPTI_CB_DOMAIN_RUNTIME_API)
         enabled[domain][id] = true;
@@ -76,7 +82,7 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
-    if (hazards)
+    if (hazards || !subscribed)
         abort();
     bool refuses = getenv("DOUBLE_REFUSES") && kind == CUPTI_ACTIVITY_KIND_MEMORY2;
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
@@ -84,9 +90,14 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
     return refuses ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind)
+{
+    return cuptiActivityEnable(kind);
+}
+
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
-    if (hazards)
+    if (hazards || !subscribed)
         abort();
     if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
         records_kernels = was_recording_at_flush = false;
@@ -127,10 +138,24 @@ static void flush(bool forced)
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
+    if (!subscribed)
+        abort();
     pthread_mutex_lock(&lock);
     flush(flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     was_recording_at_flush = records_kernels;
     pthread_mutex_unlock(&lock);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiFinalize(void)
+{
+    if (has_traced_graph || hazards)
+        abort();
+    for (size_t domain = 0; domain <= CUPTI_CB_DOMAIN_RUNTIME_API; domain++)
+        for (size_t id = 0; id < 1024; id++)
+            enabled[domain][id] = false;
+    records_kernels = false;
+    subscribed = NULL;
     return CUPTI_SUCCESS;
 }
 
@@ -140,6 +165,8 @@ static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_Ap
     CUpti_CallbackData data = { .callbackSite = site,
                                 .functionReturnValue = &(int){ 0 },
                                 .correlationId = correlation };
+    if (cuptiGetCallbackName(domain, id, &data.functionName) != CUPTI_SUCCESS)
+        data.functionName = "cuProfilerStart or Stop";
     if (enabled[domain][id])
         subscribed(NULL, domain, id, &data);
 }
@@ -221,6 +248,22 @@ void double_get_device(void)
     call(CUPTI_CB_DOMAIN_RUNTIME_API, GETTER_ID);
 }
 
+void double_synchronize(void)
+{
+    call(CUPTI_CB_DOMAIN_RUNTIME_API, WAIT_ID);
+}
+
+void double_launch_graph(void)
+{
+    has_traced_graph |= records_kernels;
+    call(CUPTI_CB_DOMAIN_RUNTIME_API, GRAPH_ID);
+}
+
+bool double_is_attached(void)
+{
+    return subscribed;
+}
+
 void double_profiler(bool starts)
 {
     call(CUPTI_CB_DOMAIN_DRIVER_API,
@@ -251,4 +294,3 @@ UNUSED(cuptiGetDeviceId, CUcontext context, uint32_t *id)
 UNUSED(cuptiGetGraphNodeId, CUgraphNode node, uint64_t *id)
 UNUSED(cuptiActivitySetAttribute, CUpti_ActivityAttribute attribute, size_t *valueSize, void *value)
 UNUSED(cuptiActivityGetNumDroppedRecords, CUcontext context, uint32_t stream, size_t *dropped)
-UNUSED(cuptiFinalize, void)

@@ -73,6 +73,16 @@ static void await_tracing(bool wanted)
     }
 }
 
+/* Prints whether CUPTI was detached within that time. */
+static void synchronize_until_detached(long milliseconds)
+{
+    for (; milliseconds && double_is_attached(); milliseconds--) {
+        double_synchronize();
+        usleep(1000);
+    }
+    dprintf(STDERR_FILENO, "CUPTI is %s\n", double_is_attached() ? "attached" : "detached");
+}
+
 static int capture_step(const char *name, long number)
 {
     static nvtxRangeId_t ranges[8];
@@ -100,6 +110,8 @@ static int capture_step(const char *name, long number)
             double_end_unbegun_call();
     else if (is(name, "context_aside"))
         make_context_aside(number);
+    else if (is(name, "await_detach"))
+        synchronize_until_detached(number);
     else if (is(name, "await_rest") || is(name, "await_capture"))
         await_tracing(is(name, "await_capture"));
     else
@@ -131,6 +143,10 @@ static int step(const char *name, long number)
         atexit(launch_one);
     else if (is(name, "execle"))
         execle("/bin/true", "true", NULL, environ);
+    else if (is(name, "synchronize"))
+        double_synchronize();
+    else if (is(name, "graph"))
+        double_launch_graph();
     else if (is(name, "getter"))
         double_get_device();
     else if (is(name, "subscribe"))

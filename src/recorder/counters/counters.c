@@ -207,7 +207,7 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
         (call->callbackSite == CUPTI_API_ENTER ? enter_call : exit_call)(roles[id], call);
 }
 
-static bool start(CUpti_SubscriberHandle subscriber)
+static bool start(void)
 {
     if (!line_is_offered() || !line_take())
         return false;
@@ -220,10 +220,9 @@ static bool start(CUpti_SubscriberHandle subscriber)
     for (uint32_t id = 1; id < MAX_CALL_ID; id++) {
         const char *name = callbacks_name(API_DRIVER, id);
         if (name && (roles[id] = role_of(name)))
-            callbacks_turn_on(subscriber, API_DRIVER, id);
+            callbacks_turn_on(CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
-    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+    callbacks_turn_on(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
     return true;
 }
 

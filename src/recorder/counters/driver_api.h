@@ -1,5 +1,4 @@
-/* driver_api.h: the driver functions that measuring needs, from the copy that the program loaded.
- */
+/* driver_api.h: the driver functions that the recorder calls, from the program's own copy. */
 #pragma once
 
 #include "base/error.h"
@@ -13,7 +12,7 @@
     X(cuModuleLoadData) X(cuModuleGetFunction) X(cuKernelGetFunction) X(cuFuncGetAttribute)        \
     X(cuFuncGetName) X(cuFuncGetParamInfo) X(cuLaunchKernelEx) X(cuPointerGetAttribute)            \
     X(cuMemcpyAsync) X(cuMemcpy3DAsync) X(cuMemsetD2D8Async) X(cuMemsetD2D16Async)                 \
-    X(cuMemsetD2D32Async) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord)                      \
+    X(cuMemsetD2D32Async) X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)      \
     X(cuEventSynchronize) X(cuStreamWaitEvent) X(cuStreamSynchronize) X(cuGraphLaunch)             \
     X(cuGraphClone) X(cuGraphDestroy) X(cuGraphGetNodes) X(cuGraphNodeGetType)                     \
     X(cuGraphNodeGetDependencies_v2) X(cuGraphNodeFindInClone) X(cuGraphKernelNodeGetParams)       \

@@ -15,7 +15,7 @@
     {                                                                                              \
         ((const type *)record)->start, ((const type *)record)->end,                                \
             ((const type *)record)->deviceId, ((const type *)record)->streamId,                    \
-            ((const type *)record)->correlationId, name                                            \
+            cupti_correlation(((const type *)record)->correlationId), name                         \
     }
 
 bool activity_as_work(CUpti_ActivityKind kind, const void *record, struct gpu_work *work)
@@ -50,7 +50,7 @@ static int64_t memory_kind_of(uint32_t kind)
 
 #define WORK_COLUMNS(record)                                                                       \
     .start = (record)->start, .end = (record)->end, .device = (record)->deviceId,                  \
-    .lane = (record)->streamId, .correlation = (record)->correlationId,                            \
+    .lane = (record)->streamId, .correlation = cupti_correlation((record)->correlationId),         \
     .context = (record)->contextId, .graph = (record)->graphId
 
 #define COPY_COLUMNS(record)                                                                       \
@@ -140,7 +140,7 @@ static void emit_allocation(const CUpti_ActivityMemory3 *memory)
         .end = memory->timestamp,
         .device = (int32_t)memory->deviceId,
         .lane = memory->isAsync ? (int64_t)memory->streamId : NO_STREAM,
-        .correlation = memory->correlationId,
+        .correlation = cupti_correlation(memory->correlationId),
         .name = TEXT(memory->name),
         .flags = memory->isAsync ? EVENT_ASYNC : 0,
         .context = (int32_t)memory->contextId,
@@ -163,7 +163,7 @@ static void emit_pool(const CUpti_ActivityMemoryPool2 *pool)
         .start = pool->timestamp,
         .end = pool->timestamp,
         .device = pool->deviceId,
-        .correlation = pool->correlationId,
+        .correlation = cupti_correlation(pool->correlationId),
         .address = pool->address,
         .operation = pool->memoryPoolOperationType,
         .pool_type = pool->memoryPoolType,

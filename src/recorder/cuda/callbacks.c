@@ -1,5 +1,6 @@
 #include "recorder/cuda/callbacks.h"
 
+#include "recorder/cuda/rivals.h"
 #include "recorder/cuda/working_calls.h"
 #include "recorder/emit.h"
 
@@ -8,25 +9,38 @@
 /* A few are normal: calls nest, and some began before their callbacks were on. */
 #define TOO_MANY_ENDS_IN_A_ROW 16
 
-static CUpti_CallbackDomain domain_of(enum api_kind api)
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static CUpti_SubscriberHandle subscriber;
+static bool are_on[STATE_DOMAIN + 1][MAX_CALL_ID];
+
+bool callbacks_subscribe(CUpti_CallbackFunc callback)
 {
-    return api == API_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
+    if (!rivals_subscribe(&subscriber, callback))
+        return false;
+    for (CUpti_CallbackDomain domain = 0; domain <= STATE_DOMAIN; domain++)
+        for (CUpti_CallbackId id = 0; id < MAX_CALL_ID; id++)
+            if (are_on[domain][id])
+                cupti.EnableCallback(1, subscriber, domain, id);
+    return true;
+}
+
+void callbacks_unsubscribe(void)
+{
+    cupti.Unsubscribe(subscriber);
 }
 
 const char *callbacks_name(enum api_kind api, CUpti_CallbackId id)
 {
     const char *name = NULL;
-    return cupti.GetCallbackName(domain_of(api), id, &name) == CUPTI_SUCCESS ? name : NULL;
+    return cupti.GetCallbackName(callbacks_domain(api), id, &name) == CUPTI_SUCCESS ? name : NULL;
 }
 
-void callbacks_turn_on(CUpti_SubscriberHandle subscriber, enum api_kind api, CUpti_CallbackId id)
+void callbacks_turn_on(CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static bool are_on[2][MAX_CALL_ID];
     pthread_mutex_lock(&lock);
-    if (!are_on[api][id])
-        cupti.EnableCallback(1, subscriber, domain_of(api), id);
-    are_on[api][id] = true;
+    if (!are_on[domain][id])
+        cupti.EnableCallback(1, subscriber, domain, id);
+    are_on[domain][id] = true;
     pthread_mutex_unlock(&lock);
 }
 

@@ -67,18 +67,18 @@ void calls_learn(void)
     learn_api(API_DRIVER);
 }
 
-void calls_turn_on(CUpti_SubscriberHandle subscriber)
+void calls_turn_on(void)
 {
     for (enum api_kind api = API_RUNTIME; api <= API_DRIVER; api++)
         for (uint32_t id = 1; id < MAX_CALL_ID; id++)
             if (known_calls[api][id].name)
-                callbacks_turn_on(subscriber, api, id);
+                callbacks_turn_on(callbacks_domain(api), id);
 }
 
-void calls_watch_triggers(CUpti_SubscriberHandle subscriber)
+void calls_watch_triggers(void)
 {
-    callbacks_turn_on(subscriber, API_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
-    callbacks_turn_on(subscriber, API_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+    callbacks_turn_on(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+    callbacks_turn_on(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
 }
 
 /* Only after the call has succeeded, since CUPTI trusts the handles that it is given. */
@@ -109,7 +109,7 @@ static void record_sync(struct lane *lane, const struct known_call *known,
 static bool passes_gate(struct lane *lane, const CUpti_CallbackData *call)
 {
     if (call->callbackSite == CUPTI_API_ENTER) {
-        if (!gate_enter(call->correlationId, lane->call_depth))
+        if (!gate_enter(cupti_correlation(call->correlationId), lane->call_depth))
             return false;
         lane->call_depth++;
         return true;
@@ -150,7 +150,7 @@ static void record_call(struct lane *lane, enum api_kind api, CUpti_CallbackId i
         record = lane_reserve(lane, RECORD_CALL_END, sizeof *record, result ? *result : 0);
     }
     if (record) {
-        record->id = (uint64_t)api << 32 | call->correlationId;
+        record->id = (uint64_t)api << 32 | cupti_correlation(call->correlationId);
         lane_commit(lane, &record->timed);
     }
 }

@@ -12,11 +12,11 @@ extern const struct cuda_extension *end_of_entries[] FROM_LINKER("__stop_cuda_ex
 static const struct cuda_extension *started[MAX_EXTENSIONS + 1];
 static _Atomic pid_t owner;
 
-void extensions_start(CUpti_SubscriberHandle subscriber)
+void extensions_start(void)
 {
     size_t count = 0;
     for (const struct cuda_extension **entry = first_entry; entry < end_of_entries; entry++)
-        if (count < MAX_EXTENSIONS && (*entry)->start(subscriber))
+        if (count < MAX_EXTENSIONS && (*entry)->start())
             started[count++] = *entry;
     owner = getpid();
 }

@@ -7,7 +7,7 @@
 struct cuda_extension {
     /* As CUDA starts. It reads its own settings and enables the callbacks and kinds that it needs.
      * Unless it returns true, the rest are never called. */
-    bool (*start)(CUpti_SubscriberHandle subscriber);
+    bool (*start)(void);
     /* Every enabled callback, whoever enabled it. A call's are outside its recorded time. */
     void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
     /* Every finished activity record, once, on any thread. */
@@ -22,7 +22,7 @@ struct cuda_extension {
                    used)) static const struct cuda_extension *name##_entry = &name;                \
     static const struct cuda_extension name
 
-void extensions_start(CUpti_SubscriberHandle subscriber);
+void extensions_start(void);
 void extensions_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 void extensions_activity(const CUpti_Activity *record);
 /* Once, and not in a forked child. */

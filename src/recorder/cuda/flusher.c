@@ -1,5 +1,6 @@
 #include "recorder/cuda/flusher.h"
 
+#include "recorder/cuda/attachment.h"
 #include "recorder/cuda/buffers.h"
 #include "recorder/cuda/extension.h"
 #include "recorder/cuda/gate.h"
@@ -120,14 +121,23 @@ static int64_t settle(struct control *control, const struct unsettled *unsettled
     return pause < PERIOD ? pause : PERIOD;
 }
 
-static struct backlog serve(uint32_t request, bool finishes)
+static struct backlog flush_as_needed(bool finishes)
 {
+    if (!attachment_hold())
+        return buffers_collect_finished();
     struct backlog backlog = flush();
     if (finishes)
         backlog = force_flush("GPU operations have no times because recording ended before they "
                               "did; synchronise the device before the program exits");
     else if (is_stalled(&backlog))
         backlog = end_stall(&backlog);
+    attachment_release();
+    return backlog;
+}
+
+static struct backlog serve(uint32_t request, bool finishes)
+{
+    struct backlog backlog = flush_as_needed(finishes);
     send_state(finishes ? GPU_FINISHED : request != served ? GPU_FLUSHED : GPU_RECORDING, &backlog);
     return backlog;
 }
@@ -135,6 +145,7 @@ static struct backlog serve(uint32_t request, bool finishes)
 static void *keep_flushing(void *unused)
 {
     pthread_setname_np(pthread_self(), "warpline-flush");
+    thread_lane.is_flusher = true;
     struct control *control = guest_control;
     struct unsettled unsettled = { 0 };
     uint32_t rings = 0;
@@ -148,6 +159,8 @@ static void *keep_flushing(void *unused)
         obey(control, &unsettled);
         struct backlog backlog = serve(request, finishes);
         pause = settle(control, &unsettled, &backlog);
+        if (!backlog.count)
+            tracing_offer_cupti();
         if (finishes)
             control->has_cuda = false;
         has_finished = finishes;

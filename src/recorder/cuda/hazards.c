@@ -21,7 +21,6 @@ static enum hazard {
     FREQUENT
 } hazards[MAX_CALL_ID];
 
-static CUpti_SubscriberHandle subscription;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool watches_all, has_rested, has_failed;
 static int64_t grace_ends;
@@ -30,7 +29,7 @@ static void watch(enum hazard kind)
 {
     for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
         if (hazards[id] == kind)
-            callbacks_turn_on(subscription, API_DRIVER, id);
+            callbacks_turn_on(CUPTI_CB_DOMAIN_DRIVER_API, id);
     watches_all |= kind == FREQUENT;
 }
 
@@ -44,9 +43,8 @@ static int64_t watch_all(void)
     return grace_ends - clock_now(CLOCK_MONOTONIC);
 }
 
-void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger)
+void hazards_start(bool expects_trigger)
 {
-    subscription = subscriber;
     pthread_atfork(NULL, NULL, call_bar_lift);
     for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++) {
         const char *name = callbacks_name(API_DRIVER, id);
@@ -60,6 +58,14 @@ void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger)
     /* CUDA is only starting, so no call is under way. */
     if (expects_trigger)
         watch(FREQUENT);
+}
+
+void hazards_resume(void)
+{
+    pthread_mutex_lock(&lock);
+    has_rested = true;
+    grace_ends = clock_now(CLOCK_MONOTONIC) + GRACE;
+    pthread_mutex_unlock(&lock);
 }
 
 static bool is_rare_hazard(CUpti_CallbackId id)

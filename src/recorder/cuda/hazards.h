@@ -7,7 +7,9 @@
 
 /* The rare calls that matter are watched from now on. The frequent ones cost a few per cent, so
  * they are watched only from a little before the first switch, or once a trigger is armed. */
-void hazards_start(CUpti_SubscriberHandle subscriber, bool expects_trigger);
+void hazards_start(bool expects_trigger);
+/* Once CUPTI is attached again, with calls under way that nothing has seen begin. */
+void hazards_resume(void);
 /* For each look at a resting process. */
 void hazards_rest(bool expects_trigger);
 

@@ -1,5 +1,6 @@
 /* The entry point that the CUDA driver calls as it starts, and CUPTI's one callback. */
-#include "recorder/cuda/buffers.h"
+#include "recorder/cuda/attachment.h"
+#include "recorder/cuda/callbacks.h"
 #include "recorder/cuda/calls.h"
 #include "recorder/cuda/exits.h"
 #include "recorder/cuda/extension.h"
@@ -13,8 +14,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-/* CUPTI_CB_DOMAIN_STATE and its data, which the earliest 12.x headers lack. */
-#define STATE_DOMAIN ((CUpti_CallbackDomain)6)
+/* STATE_DOMAIN's one callback and its data. */
 #define STATE_FATAL_ERROR 1
 
 struct state_data {
@@ -74,30 +74,26 @@ static void describe_recording(void)
 static void start(void)
 {
     struct error err;
-    CUpti_SubscriberHandle subscriber;
     if (cupti_api_load(&err) < 0) {
         emit_note(SEVERITY_ERROR, "CUDA was not recorded: %s; %s", err.cause, err.remedy);
         return;
     }
-    if (!rivals_subscribe(&subscriber, on_callback))
+    if (!attachment_start(on_callback))
         return;
-    CUptiResult result = buffers_register();
-    if (result != CUPTI_SUCCESS || !flusher_start()) {
-        emit_note(SEVERITY_ERROR, "CUDA was not recorded: %s; run 'warpline status'",
-                  result ? cupti_describe(result) : "no thread could be started");
-        cupti.Unsubscribe(subscriber);
+    if (!flusher_start()) {
+        emit_note(SEVERITY_ERROR,
+                  "CUDA was not recorded: no thread could be started; run 'warpline status'");
+        callbacks_unsubscribe();
         return;
     }
     describe_recording();
-    cupti.EnableCallback(1, subscriber, STATE_DOMAIN, STATE_FATAL_ERROR);
+    callbacks_turn_on(STATE_DOMAIN, STATE_FATAL_ERROR);
     if (!guest_records(RECORD_WHOLE_GRAPHS | RECORD_FACTS_ONLY)) {
-        cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                             CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
-        cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                             CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
+        callbacks_turn_on(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
+        callbacks_turn_on(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
     }
-    tracing_start(subscriber);
-    extensions_start(subscriber);
+    tracing_start();
+    extensions_start();
     exits_watch();
     rivals_watch();
 }

@@ -2,9 +2,8 @@
 #include "recorder/cuda/extension.h"
 #include "recorder/os_calls.h"
 
-static bool identify(CUpti_SubscriberHandle subscriber)
+static bool identify(void)
 {
-    (void)subscriber;
     os_calls_identify_again();
     return false;
 }

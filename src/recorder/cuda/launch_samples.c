@@ -125,9 +125,8 @@ static void end(const struct observed_launch *launch)
         configured_interval = 0;
 }
 
-static bool start(CUpti_SubscriberHandle subscriber)
+static bool start(void)
 {
-    (void)subscriber;
     static const struct launch_observer observer = { begin, end };
     const char *interval = getenv(PM_SAMPLING_VARIABLE);
     if (!interval)

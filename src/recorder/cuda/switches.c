@@ -1,4 +1,5 @@
 /* Records when this process's contexts gain and lose the GPU. */
+#include "recorder/cuda/attachment.h"
 #include "recorder/cuda/extension.h"
 #include "recorder/cuda/switch_record.h"
 #include "recorder/emit.h"
@@ -6,9 +7,8 @@
 
 #define NOT_RECORDED "GPU context switches were not recorded: "
 
-static bool start(CUpti_SubscriberHandle subscriber)
+static bool start(void)
 {
-    (void)subscriber;
     if (!(gpu_watch_wanted() & WATCH_SWITCHES))
         return false;
     if (cupti.library.version < FIRST_CUPTI_WITH_SWITCHES) {
@@ -25,6 +25,7 @@ static bool start(CUpti_SubscriberHandle subscriber)
                   cupti_describe(result));
         return false;
     }
+    attachment_keep("--gpuctxsw needs it");
     struct gpu_turn_row row = { .pid = SWITCHES_BEGIN };
     emit_row(TABLE_GPU_TURNS, ROW_TIMELESS, &row.event);
     return true;

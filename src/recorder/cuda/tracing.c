@@ -1,5 +1,6 @@
 #include "recorder/cuda/tracing.h"
 
+#include "recorder/cuda/attachment.h"
 #include "recorder/cuda/calls.h"
 #include "recorder/cuda/gate.h"
 #include "recorder/cuda/hazards.h"
@@ -41,13 +42,18 @@ static struct wanted_kind {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static CUpti_SubscriberHandle subscription;
-static bool may_switch, is_on, has_told_lateness;
-static int64_t late_since;
+static bool may_switch, is_on, has_been_on, lacks_facts;
+static struct lateness {
+    int64_t since;
+    bool is_told;
+} lateness;
 
 static void enable_kind(struct wanted_kind *wanted)
 {
-    CUptiResult result = cupti.ActivityEnable(wanted->kind);
+    if (wanted->role == LEFT_ON)
+        attachment_keep("--cuda-memory-usage and --cuda-graph-trace=graph need it");
+    CUptiResult result =
+        (lacks_facts ? cupti.ActivityEnableAndDump : cupti.ActivityEnable)(wanted->kind);
     wanted->was_refused = result != CUPTI_SUCCESS;
     if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES)
         emit_note(SEVERITY_ERROR,
@@ -74,9 +80,12 @@ static void switch_kinds(enum role role, bool on)
 
 static void begin_work(void)
 {
+    if (lacks_facts)
+        switch_kinds(FACT, true);
+    lacks_facts = false;
     switch_kinds(WORK, true);
-    calls_turn_on(subscription);
-    is_on = true;
+    calls_turn_on();
+    is_on = has_been_on = true;
 }
 
 static void end_work(void)
@@ -93,33 +102,46 @@ static void move_towards_rest(void)
 
 static void tell_lateness(void)
 {
-    emit_loss(late_since && !has_told_lateness,
+    emit_loss(lateness.since && !lateness.is_told,
               "stretches of CUDA work are missing from the beginning of the capture, since "
               "a launch or a load was under way for over 2 seconds");
-    has_told_lateness = late_since;
+    lateness.is_told = true;
 }
 
 static void end_lateness(void)
 {
     tell_lateness();
-    late_since = has_told_lateness = 0;
+    lateness = (struct lateness){ 0 };
 }
 
 static void begin_capture(void)
 {
     if (hazards_run_enabling(begin_work))
         end_lateness();
-    else if (!late_since)
-        late_since = clock_now(CLOCK_MONOTONIC);
-    else if (clock_now(CLOCK_MONOTONIC) - late_since > TIME_FOR_CAPTURE_TO_OPEN)
+    else if (!lateness.since)
+        lateness.since = clock_now(CLOCK_MONOTONIC);
+    else if (clock_now(CLOCK_MONOTONIC) - lateness.since > TIME_FOR_CAPTURE_TO_OPEN)
         tell_lateness();
+}
+
+static void claim_cupti(void)
+{
+    enum claim claim = attachment_claim();
+    may_switch = claim != CLAIM_LOST;
+    if (claim == CLAIM_RENEWED) {
+        lacks_facts = true;
+        hazards_resume();
+    }
 }
 
 bool tracing_follow_orders(void)
 {
     bool is_done = true;
     pthread_mutex_lock(&lock);
-    if (triggers_allow_rest()) {
+    bool rests = triggers_allow_rest();
+    if (may_switch && (!rests || triggers_are_armed()))
+        claim_cupti();
+    if (rests) {
         gate_close();
         end_lateness();
         is_done = !gate_has_calls_inside();
@@ -132,6 +154,14 @@ bool tracing_follow_orders(void)
     }
     pthread_mutex_unlock(&lock);
     return is_done;
+}
+
+void tracing_offer_cupti(void)
+{
+    pthread_mutex_lock(&lock);
+    if (may_switch && has_been_on && !is_on && triggers_allow_rest() && !triggers_are_armed())
+        attachment_offer();
+    pthread_mutex_unlock(&lock);
 }
 
 static void wake(void)
@@ -148,20 +178,19 @@ static void await_first_order(void)
         usleep(1000);
 }
 
-void tracing_start(CUpti_SubscriberHandle subscriber)
+void tracing_start(void)
 {
     static const struct trigger_follower follower = { wake, gate_last_correlation };
-    if (guest_records(RECORD_BY_ORDERS) && guest_channel(&(uint32_t){ 0 }, &(bool){ 0 }))
+    if (guest_records(RECORD_BY_ORDERS))
         await_first_order();
     pthread_mutex_lock(&lock);
-    subscription = subscriber;
     may_switch = !guest_records(RECORD_FACTS_ONLY);
     switch_kinds(FACT, true);
-    calls_watch_triggers(subscriber);
+    calls_watch_triggers();
     if (may_switch) {
         switch_kinds(LEFT_ON, true);
         calls_learn();
-        hazards_start(subscriber, triggers_are_armed());
+        hazards_start(triggers_are_armed());
     }
     pthread_mutex_unlock(&lock);
     triggers_lead(&follower);
@@ -172,6 +201,7 @@ void tracing_finish(void)
 {
     pthread_mutex_lock(&lock);
     may_switch = false;
+    attachment_withdraw();
     end_lateness();
     pthread_mutex_unlock(&lock);
 }

@@ -1,5 +1,6 @@
 /* Records unified memory's migrations and page faults. Watching costs a thread and slower flushes,
  * so unless faults were asked for, it begins at the first managed allocation. */
+#include "recorder/cuda/attachment.h"
 #include "recorder/cuda/callbacks.h"
 #include "recorder/cuda/extension.h"
 #include "recorder/cuda/hazards.h"
@@ -37,6 +38,7 @@ static CUptiResult enable_counters(void)
                 CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, counters[i].kind,
                 0, true
             };
+    attachment_keep("unified memory is being watched");
     CUptiResult result = configure(configs, count);
     return result ? result : cupti.ActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
@@ -55,14 +57,14 @@ static void conclude(CUptiResult result)
                       : "they need x86-64 Linux, and a GPU that is not virtual");
 }
 
-static bool start(CUpti_SubscriberHandle subscriber)
+static bool start(void)
 {
     wanted = gpu_watch_wanted();
     configure = dlsym(cupti.library.handle, "cuptiActivityConfigureUnifiedMemoryCounter");
     if (!(wanted & WATCH_MIGRATIONS) || !configure)
         return false;
     if (!has_tried && !(wanted & (WATCH_CPU_FAULTS | WATCH_GPU_FAULTS))) {
-        callbacks_turn_on(subscriber, API_DRIVER, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
+        callbacks_turn_on(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
         return true;
     }
     CUptiResult result = enable_counters();
@@ -70,8 +72,7 @@ static bool start(CUpti_SubscriberHandle subscriber)
     if (has_tried)
         conclude(result);
     else
-        cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                             CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+        callbacks_turn_on(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "recorder/counters/host_copies.h"
 #include "recorder/counters/observer.h"
 #include "recorder/counters/operation.h"
+#include "recorder/cuda/callbacks.h"
 #include "recorder/cuda/extension.h"
 #include "recorder/emit.h"
 #include "recorder/source/counting.h"
@@ -122,7 +123,7 @@ static void end(const struct observed_launch *launch)
     emit_row(TABLE_SOURCE_PASSES, ROW_TIMELESS, &row.event);
 }
 
-static bool start(CUpti_SubscriberHandle subscriber)
+static bool start(void)
 {
     static const struct launch_observer observer = { begin, end };
     char *text = getenv(SOURCE_VARIABLE);
@@ -133,10 +134,8 @@ static bool start(CUpti_SubscriberHandle subscriber)
     spool_use(text + (*text == ' '));
     counters_observe(&observer);
     settings.has_api = source_api_load();
-    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                         CUPTI_CBID_RESOURCE_MODULE_LOADED);
-    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+    callbacks_turn_on(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
+    callbacks_turn_on(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
     return settings.has_api;
 }
 

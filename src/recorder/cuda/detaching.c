@@ -1,0 +1,80 @@
+/* Finds a moment at which --cuda-detach can end CUPTI, or a reason why none is safe. cuptiFinalize
+ * waits for the GPU. Under 13.0 and 13.2, a thread that is launching meanwhile can crash, and a
+ * graph that was traced faults afterwards. */
+#include "recorder/cuda/attachment.h"
+#include "recorder/cuda/extension.h"
+#include "recorder/cuda/idleness.h"
+#include "recorder/lane.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#define USES_GRAPHS "the program uses CUDA graphs, which would fault"
+
+static _Atomic int threads_in_calls;
+static _Thread_local unsigned depth;
+
+static bool start(void)
+{
+    if (!guest_records(RECORD_DETACHING))
+        return false;
+    idleness_prepare();
+    return true;
+}
+
+/* A kernel on another stream may be waiting for something that this thread has yet to do. */
+static bool has_left_gpu_idle(const CUpti_CallbackData *wait)
+{
+    if (*(const int *)wait->functionReturnValue)
+        return false;
+    return strstr(wait->functionName, "DeviceSynchronize") || idleness_is_certain(wait->context);
+}
+
+static void see_wait_end(const CUpti_CallbackData *wait)
+{
+    int saved_errno = errno, cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    attachment_try_to_end(wait, has_left_gpu_idle);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+}
+
+static void see_call(const CUpti_CallbackData *call)
+{
+    const char *name = call->functionName;
+    if (call->callbackSite == CUPTI_API_ENTER) {
+        if (!depth++ && threads_in_calls++)
+            attachment_keep("two threads were in CUDA calls at once, and could crash");
+        if (strstr(name, "GraphLaunch") || strstr(name, "GraphInstantiate") ||
+            strstr(name, "BeginCapture"))
+            attachment_keep(USES_GRAPHS);
+    } else if (depth) {
+        if (depth == 1 && strstr(name, "Synchronize"))
+            see_wait_end(call);
+        if (!--depth)
+            threads_in_calls--;
+    }
+}
+
+static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    /* CUPTI makes calls of its own as it is switched. */
+    if (thread_lane.is_flusher)
+        return;
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        see_call(data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED)
+        attachment_keep(USES_GRAPHS);
+}
+
+static void take_record(const CUpti_Activity *record)
+{
+    static _Atomic uint32_t first_context;
+    if (record->kind != CUPTI_ACTIVITY_KIND_CONTEXT)
+        return;
+    uint32_t context = ((const CUpti_ActivityContext *)record)->contextId, first = 0;
+    if (!atomic_compare_exchange_strong(&first_context, &first, context) && first != context)
+        attachment_keep("the process has made several CUDA contexts, which may never all be idle");
+}
+
+CUDA_EXTENSION(detaching) = { start, on_callback, take_record };
