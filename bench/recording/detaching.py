@@ -1,10 +1,11 @@
 """What a duty cycle adds to the PyTorch loop, with --cuda-detach and without.
 
-As in training.py, but a turn is one step, every turn counts, and no process makes a graph, which
+As in training.py, but a turn is one step, and no process makes a graph, which
 would keep CUPTI attached. WARPLINE_ROUNDS and WARPLINE_TURNS apply here too.
 """
 
 import os
+import statistics
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from recording.training import (
     CUDA_AND_NVTX,
     DUTY_CYCLE,
     TRAIN,
+    Ratio,
     Round,
     launched,
     order,
@@ -28,12 +30,17 @@ STEP = "eager 1"
 CYCLING = {"detached": ("--cuda-detach",), "attached": ()}
 
 
-def added(name: str) -> Callable[[Sequence[Round], Sequence[Round]], float]:
-    return lambda off, on: 100 * (overall(on, name, STEP) / overall(off, name, STEP) - 1)
+def median_ratio(rounds: Sequence[Round], name: str, loop: str) -> float:
+    """Far steadier than the ratio of sums, but blind to the windows themselves."""
+    return statistics.median(turns[name, loop] / turns["plain", loop] for turns in rounds)
+
+
+def added(name: str, ratio: Ratio) -> Callable[[Sequence[Round], Sequence[Round]], float]:
+    return lambda off, on: 100 * (ratio(on, name, STEP) / ratio(off, name, STEP) - 1)
 
 
 def detaching(folder: Path) -> None:
-    rounds = int(os.environ.get("WARPLINE_ROUNDS", 1000))
+    rounds = int(os.environ.get("WARPLINE_ROUNDS", 1500))
     commands = {name: launched(name, *CUDA_AND_NVTX, *flags) for name, flags in CYCLING.items()}
     workers = start_workers({"plain": TRAIN, **commands}, [STEP] * 10)
     off = take_rounds(workers, rounds, [STEP])
@@ -51,4 +58,5 @@ def detaching(folder: Path) -> None:
         windows = sum(rows_in(path, "kernels") > 0 for path in folder.glob(f"{name}.*.warp"))
         assert windows, "no window holds a kernel"
         what = f"the PyTorch loop in a duty cycle, {name} between its {windows} windows"
-        show_cost(what, resampled(added(name), off, on))
+        show_cost(what, resampled(added(name, overall), off, on))
+        show_cost("… its median step", resampled(added(name, median_ratio), off, on))

@@ -39,6 +39,7 @@ DUTY_PERCENT, DUTY_WINDOW = 2, "50ms"
 DUTY_CYCLE = ("--duty-cycle", DUTY_PERCENT, "--duty-window", DUTY_WINDOW)
 
 Round = dict[tuple[str, str], float]  # By process and loop.
+Ratio = Callable[[Sequence[Round], str, str], float]
 
 
 def take_rounds(
@@ -83,7 +84,7 @@ def resampled(figure: Callable[..., float], *phases: Sequence[Round]) -> Estimat
 
 
 def added(
-    name: str, loop: str, ratio: Callable[[Sequence[Round], str, str], float] = typical
+    name: str, loop: str, ratio: Ratio = typical
 ) -> Callable[[Sequence[Round], Sequence[Round]], float]:
     """In per cent, from the rounds before a tool was on and those after."""
     return lambda off, on: 100 * (ratio(on, name, loop) / typical(off, name, loop) - 1)
