@@ -44,6 +44,9 @@ class Job:
     def go_on(self):
         """To the next pause."""
         print(file=self.process.stdin, flush=True)
+        self.await_pause()
+
+    def await_pause(self):
         self.pid = int(self.process.stdout.readline())
 
     def finish(self, status=0):

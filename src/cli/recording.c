@@ -42,8 +42,8 @@ const struct flag recording_flags[] = {
       "record the calls that the program makes (the default), or only the driver calls beneath "
       "them" },
     { 0, "cuda-detach", FLAG_BOOLEAN, FIELD(detaches), NULL,
-      "leave CUPTI between captures, which then cost nothing; for programs that use no graphs, "
-      "and CUDA on one thread at a time" },
+      "leave CUPTI between captures, which saves its cost; for programs that use no graphs, and "
+      "CUDA on one thread at a time" },
     { 0, "cuda-stall-flush", FLAG_NUMBER, FIELD(stall_flush), "MILLISECONDS",
       "when one operation holds back other streams' records for this long, save those and give up "
       "the times of what is still running; 30000 by default, 0 for never" },
@@ -185,8 +185,8 @@ static int record(const struct settings *settings, char **arguments,
         !plan_has_timing(&capturing->plan) && !settings->session && !capturing->starts_later;
     struct collection collection = {
         arguments,
-        { plan->options, settings->stall_flush, settings->cupti, settings->variables.items,
-          settings->variables.count },
+        { plan->options & ~(is_plain ? RECORD_DETACHING : 0), settings->stall_flush,
+          settings->cupti, settings->variables.items, settings->variables.count },
         settings->report.output,
         settings->report.overwrite,
         settings->wait == WAIT_ALL,

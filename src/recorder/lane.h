@@ -16,7 +16,7 @@ struct lane {
 
     /* The thread's other state, here so that an event looks up one thread-local only. */
     uint32_t runtime_correlation, call_depth;
-    uint32_t open_driver_call;
+    uint32_t open_driver_call, marks_at_entry;
     bool is_flusher;
     uint32_t ends_in_a_row[2]; /* By api_kind. */
     int32_t *trigger_depth;    /* In range_depth, while the thread is in a pushed trigger. */

@@ -53,19 +53,29 @@ def test_threads_that_are_in_a_call_as_a_capture_ends_are_in_the_next(tmp_path):
     (("context_aside=300",), ()),
     ((), ("context_aside=300",)),
     (("loading_threads=1",), ()),
-], ids=["a context as it begins", "a context as it ends", "lazy loads"])
+    (("copying_thread",), ()),
+], ids=["a context as it begins", "a context as it ends", "lazy loads", "copies"])
 def test_cupti_is_switched_only_when_that_is_safe(tmp_path, before, within):
     capture = (*before, "push", "launch=5", *within, "pop", "await_rest")
     warpline("profile", "-p", "r", "--capture-range-end=repeat", PRETEND, "init", "await_rest",
              *capture * 2, cwd=tmp_path)
-    assert [launched(Recording(path)) for path in tmp_path.glob("*.warp")] == [5, 5]
+    assert [len(Recording(path).kernels) for path in tmp_path.glob("*.warp")] == [5, 5]
+
+
+@needs_cuda_double
+def test_a_capture_that_begins_during_a_long_copy_has_all_that_follows(tmp_path):
+    steps = ("await_rest", "ready", "copy=5000", "launch=5", "copy=100", "launch=2", *PAUSE)
+    with job_in(tmp_path, "launch", PRETEND, "init", *steps) as job:
+        job.order("start", "-o", "x")
+        job.finish()
+    assert len(job.report("x").kernels) == 7 and job.report("x").losses == []
 
 
 @needs_cuda_double
 def test_a_capture_that_cupti_could_not_join_in_time_says_so(tmp_path):
     report = record(tmp_path, "-p", "r", "--capture-range-end=stop", PRETEND, "init", "await_rest",
                     "context_aside=4000", "push", "launch=100", "await_capture", "launch=5", "pop")
-    assert launched(report) == 5 and report.admits("missing from the beginning of the capture")
+    assert len(report.kernels) == 5 and report.admits("missing from the beginning of the capture")
 
 
 @needs_cuda_double

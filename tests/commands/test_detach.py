@@ -2,8 +2,8 @@
 
 import pytest
 from capturing import PAUSE, PRETEND, job_in, needs_cuda_double
-from recording import Recording
-from support import warpline
+from recording import Recording, record
+from support import BUILD, warpline
 
 pytestmark = needs_cuda_double
 
@@ -52,24 +52,60 @@ def test_each_capture_attaches_again_and_is_whole(tmp_path, flags, before, after
     assert correlations == sorted(set(correlations))
 
 
-def test_a_duty_cycle_detaches_between_windows(tmp_path):
-    flags = ("--duty-cycle=50", "--duty-window=1s", "--capture-range-end=repeat:2", "-o", "x")
-    steps = ("launch=10", DETACH, "launch=1000", "await_capture", "sleep=450", "launch=7")
-    result = warpline("profile", "--cuda-detach", *flags, PRETEND, "init", *steps, cwd=tmp_path)
-    assert "CUPTI is detached" in result.stderr
-    check_launches(Recording(tmp_path / "x.1.warp"), 10)
-    check_launches(Recording(tmp_path / "x.2.warp"), 7)
+def test_a_duty_cycle_detaches_between_whole_windows(tmp_path):
+    flags = ("--cuda-detach", "--duty-cycle=10", "--duty-window=30ms", "-p", "r")
+    steps = ("push", "launch=3", "synchronize", "sleep=5", "pop") * 400
+    warpline("profile", *flags, PRETEND, "init", *steps, cwd=tmp_path)
+    reports = [Recording(path) for path in tmp_path.glob("*.warp")]
+    assert len(reports) > 1
+    for report in reports:
+        check_launches(report, 3 * len(report.ranges))
+    # CUPTI numbers only the calls that it is there for.
+    assert max(call["correlation"] for report in reports for call in report.calls) < 4 * 400 * 0.8
+
+
+@pytest.mark.parametrize("is_busy", [False, True])
+def test_a_wait_for_less_than_the_device_will_do_if_it_is_idle(tmp_path, monkeypatch, is_busy):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests" / "driver"))
+    if is_busy:
+        monkeypatch.setenv("DOUBLE_BUSY", "1")
+    rest = f"await_detach_on_events={1000 if is_busy else 20000}"
+    steps = (*PAUSE, "launch=3", *PAUSE, "await_rest", "ready", rest, *PAUSE, "launch=4", *PAUSE)
+    with job_in(tmp_path, "launch", "--cuda-detach", PRETEND, "init", *steps) as job:
+        capture(job, "first")
+        # It is likely to come as the driver is being asked.
+        if is_busy:
+            job.order("start", "-o", "second")
+        job.await_pause()
+        if not is_busy:
+            job.order("start", "-o", "second")
+        job.go_on()
+        assert ("CUPTI is attached" in job.finish()) == is_busy
+    check_launches(job.report("second"), 4)
+
+
+def test_threads_that_overlap_put_it_off(tmp_path):
+    overlap = ("busy_threads=3", "sleep=200", "end_busy_threads")
+    steps = (*PAUSE, *PAUSE, "await_rest", "sleep=1500", *overlap, "await_detach=50", *PAUSE,
+             "launch=2", *PAUSE, DETACH, *PAUSE)
+    with job_in(tmp_path, "launch", "--cuda-detach", PRETEND, "init", *steps) as job:
+        capture(job, "first")
+        assert capture(job, "second").admits("found no safe moment")
+        assert job.finish() == "CUPTI is attached\nCUPTI is detached\n"
+
+
+def test_without_captures_it_says_nothing(tmp_path):
+    assert record(tmp_path, "--cuda-detach", PRETEND, "init", "graph").warnings() == []
 
 
 @pytest.mark.parametrize(
     ("flags", "steps", "reason"),
     [
         ((), ("graph",), "the program uses CUDA graphs"),
-        ((), ("context_aside=1500", "synchronize"), "two threads"),
         (("--cuda-memory-usage=true",), (), "--cuda-memory-usage"),
         (("--cuda-graph-trace=graph",), (), "--cuda-graph-trace=graph"),
     ],
-    ids=["graph", "threads", "memory", "whole_graphs"],
+    ids=["graph", "memory", "whole_graphs"],
 )
 def test_it_stays_attached_where_leaving_is_unsafe(tmp_path, flags, steps, reason):
     program = (PRETEND, "init", *PAUSE, *steps, "launch=3", *PAUSE, *STAY, *PAUSE)
@@ -104,3 +140,4 @@ def test_a_client_that_came_meanwhile_is_named(tmp_path):
         report = capture(job, "second")
         job.finish()
     assert report.kernels == [] and report.admits("another CUPTI client", "subscriber slot")
+    assert report.admits("restart the program")

@@ -14,10 +14,12 @@ CAPTURES = BUILD / "gpu-tests" / "captures"
 UPHEAVAL = BUILD / "gpu-tests" / "upheaval"
 STEPS = BUILD / "gpu-tests" / "steps"
 SERVER = Path(__file__).parent / "programs" / "torch_server.py"
+LOADER = SERVER.with_name("torch_loader.py")
 ON_RANGE = ("-c", "nvtx", "-p", "wanted", "--capture-range-end", "repeat")
 DETACHING = ("--cuda-detach", "--duty-cycle", 5, "--duty-window", "20ms")
 ON_API = ("-c", "cudaProfilerApi", "--capture-range-end", "repeat")
 REMARKS = ("were running when the capture began", "still running", "CPU", "shown by address")
+needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
 
 
 def numbered(folder, *arguments):
@@ -130,12 +132,35 @@ def test_a_kernel_that_waits_for_the_program_is_not_waited_for(tmp_path):
 
 
 def test_busy_threads_keep_cupti_attached(tmp_path):
-    flags = ("--cuda-detach", "--duty-cycle", 30, "--duty-window", "30ms")
-    reports, _ = numbered(tmp_path, *flags, CAPTURES, "threads")
-    assert reports[-1].admits("leaves CUPTI attached", "two threads")
+    reports, _ = numbered(tmp_path, *DETACHING, CAPTURES, "threads")
+    busy = [launches(report) for report in reports if len(report.kernels) > 100]
+    # CUPTI numbers only the calls that it is there for, and a rest is 19 windows long.
+    assert len(busy) > 1 and min(busy[1]) - max(busy[0]) > 5 * min(map(len, busy[:2]))
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
+@pytest.mark.parametrize("flags", [(), ("--cuda-detach",)], ids=["attached", "detached"])
+def test_windows_that_open_during_long_copies(tmp_path, flags):
+    reports, _ = numbered(tmp_path, *flags, "--duty-cycle", 50, "--duty-window", "300ms", CAPTURES,
+                          "copies")
+    assert sum(bool(report.kernels) for report in reports) >= 3
+    for report in reports:
+        check_whole(report)
+
+
+@needs_torch
+@pytest.mark.parametrize("flags", [(), ("--cuda-detach",)], ids=["attached", "detached"])
+def test_a_pytorch_job_survives_hundreds_of_windows(tmp_path, flags):
+    reports, output = numbered(tmp_path, *flags, "--duty-cycle", 50, "--duty-window", "10ms",
+                               sys.executable, LOADER, 10)
+    _, first_loss, last_loss = map(float, output.split())
+    assert last_loss < first_loss
+    busy = [report for report in reports[-200:] if report.kernels]
+    assert len(busy) > 20
+    for report in busy[:20]:
+        check_whole(report)
+
+
+@needs_torch
 def test_three_captures_from_a_pytorch_server(tmp_path):
     with job_in(tmp_path, "launch", sys.executable, SERVER) as job:
 

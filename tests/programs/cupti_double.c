@@ -19,6 +19,9 @@
 #define GETTER_ID CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020
 #define WAIT_ID CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020
 #define GRAPH_ID CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000
+#define EVENT_WAIT_ID CUPTI_RUNTIME_TRACE_CBID_cudaEventSynchronize_v3020
+#define DRIVER_LAUNCH_ID CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel
+#define COPY_ID CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2
 #define CONTEXT_ID CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain
 #define LAZY_LOAD_ID CUPTI_DRIVER_TRACE_CBID_cuFuncGetAttribute
 
@@ -63,6 +66,9 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
         [CUPTI_CB_DOMAIN_RUNTIME_API][GETTER_ID] = "cudaGetDevice_v3020",
         [CUPTI_CB_DOMAIN_RUNTIME_API][WAIT_ID] = "cudaDeviceSynchronize_v3020",
         [CUPTI_CB_DOMAIN_RUNTIME_API][GRAPH_ID] = "cudaGraphLaunch_v10000",
+        [CUPTI_CB_DOMAIN_RUNTIME_API][EVENT_WAIT_ID] = "cudaEventSynchronize_v3020",
+        [CUPTI_CB_DOMAIN_DRIVER_API][DRIVER_LAUNCH_ID] = "cuLaunchKernel",
+        [CUPTI_CB_DOMAIN_DRIVER_API][COPY_ID] = "cuMemcpyDtoH_v2",
         [CUPTI_CB_DOMAIN_DRIVER_API][CONTEXT_ID] = "cuDevicePrimaryCtxRetain",
         [CUPTI_CB_DOMAIN_DRIVER_API][LAZY_LOAD_ID] = "cuFuncGetAttribute",
     };
@@ -163,6 +169,7 @@ static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, CUpti_Ap
                       uint32_t correlation)
 {
     CUpti_CallbackData data = { .callbackSite = site,
+                                .functionParams = &(void *){ NULL },
                                 .functionReturnValue = &(int){ 0 },
                                 .correlationId = correlation };
     if (cuptiGetCallbackName(domain, id, &data.functionName) != CUPTI_SUCCESS)
@@ -206,8 +213,10 @@ void double_launch(enum double_launch how, unsigned stream)
 {
     uint32_t correlation = ++last_correlation;
     call_back(CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH_ID, CUPTI_API_ENTER, correlation);
+    call_back(CUPTI_CB_DOMAIN_DRIVER_API, DRIVER_LAUNCH_ID, CUPTI_API_ENTER, correlation);
     if (records_kernels && how != LAUNCH_UNRECORDED)
         add_record(how, stream, correlation);
+    call_back(CUPTI_CB_DOMAIN_DRIVER_API, DRIVER_LAUNCH_ID, CUPTI_API_EXIT, correlation);
     if (stream == SLOW_STREAM)
         usleep(200);
     call_back(CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH_ID, CUPTI_API_EXIT, correlation);
@@ -233,6 +242,11 @@ void double_load_lazily(long microseconds)
     hazardous_call(LAZY_LOAD_ID, microseconds);
 }
 
+void double_copy(long microseconds)
+{
+    hazardous_call(COPY_ID, microseconds);
+}
+
 bool double_is_hazardous(void)
 {
     return hazards;
@@ -251,6 +265,11 @@ void double_get_device(void)
 void double_synchronize(void)
 {
     call(CUPTI_CB_DOMAIN_RUNTIME_API, WAIT_ID);
+}
+
+void double_wait_for_event(void)
+{
+    call(CUPTI_CB_DOMAIN_RUNTIME_API, EVENT_WAIT_ID);
 }
 
 void double_launch_graph(void)

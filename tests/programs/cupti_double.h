@@ -18,13 +18,15 @@ enum double_launch {
 void double_launch(enum double_launch how, unsigned stream);
 void double_get_device(void);
 void double_synchronize(void);
+void double_wait_for_event(void);
 void double_launch_graph(void);
 bool double_is_attached(void);
 void double_end_unbegun_call(void);
 void double_make_context(long microseconds);
 /* A getter that has to load a kernel's code. */
 void double_load_lazily(long microseconds);
-/* Whether a thread is in one of those two. */
+void double_copy(long microseconds);
+/* Whether a thread is in one of those three. */
 bool double_is_hazardous(void);
 /* cuProfilerStart or Stop. */
 void double_profiler(bool starts);

@@ -1,7 +1,10 @@
-/* A stand-in for the CUDA driver, for `warpline status`: one Volta GPU, unless DOUBLE_INIT is the
- * error that cuInit should give. */
+/* A stand-in for the CUDA driver, with one Volta GPU. DOUBLE_INIT is an error for cuInit to give,
+ * and with DOUBLE_BUSY set, no event is ever reached. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#define NOT_READY 600
 
 int cuInit(unsigned flags)
 {
@@ -48,4 +51,29 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device)
 {
     *bytes = 16000000000;
     return device;
+}
+
+int cuEventCreate(void **event, unsigned flags)
+{
+    (void)flags;
+    *event = event;
+    return 0;
+}
+
+int cuEventDestroy_v2(void *event)
+{
+    return !event;
+}
+
+/* Slow, so that a capture can be made to begin meanwhile. */
+int cuCtxRecordEvent(void *context, void *event)
+{
+    (void)context;
+    usleep(200000);
+    return !event;
+}
+
+int cuEventQuery(void *event)
+{
+    return getenv("DOUBLE_BUSY") ? NOT_READY : !event;
 }

@@ -63,6 +63,13 @@ static void *load_for_good(void *unused)
     return unused;
 }
 
+static void *copy_for_good(void *unused)
+{
+    for (;;)
+        double_copy(300);
+    return unused;
+}
+
 static void await_tracing(bool wanted)
 {
     for (int waited = 0; wanted ? !double_has_flushed_while_tracing() : double_is_tracing();
@@ -74,10 +81,10 @@ static void await_tracing(bool wanted)
 }
 
 /* Prints whether CUPTI was detached within that time. */
-static void synchronize_until_detached(long milliseconds)
+static void repeat_until_detached(void (*wait)(void), long milliseconds)
 {
     for (; milliseconds && double_is_attached(); milliseconds--) {
-        double_synchronize();
+        wait();
         usleep(1000);
     }
     dprintf(STDERR_FILENO, "CUPTI is %s\n", double_is_attached() ? "attached" : "detached");
@@ -105,13 +112,19 @@ static int capture_step(const char *name, long number)
     else if (is(name, "loading_threads"))
         while (number--)
             pthread_create(&(pthread_t){ 0 }, NULL, load_for_good, NULL);
+    else if (is(name, "copying_thread"))
+        pthread_create(&(pthread_t){ 0 }, NULL, copy_for_good, NULL);
     else if (is(name, "unbegun"))
         while (number--)
             double_end_unbegun_call();
     else if (is(name, "context_aside"))
         make_context_aside(number);
     else if (is(name, "await_detach"))
-        synchronize_until_detached(number);
+        repeat_until_detached(double_synchronize, number);
+    else if (is(name, "await_detach_on_events"))
+        repeat_until_detached(double_wait_for_event, number);
+    else if (is(name, "copy"))
+        double_copy(1000 * number);
     else if (is(name, "await_rest") || is(name, "await_capture"))
         await_tracing(is(name, "await_capture"));
     else

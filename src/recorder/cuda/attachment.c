@@ -7,6 +7,8 @@
 
 #include <pthread.h>
 
+#define REST_WORTH_A_NOTE SECOND
+
 static _Atomic enum state {
     CLAIMED,
     OFFERED,
@@ -16,6 +18,7 @@ static _Atomic enum state {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUpti_CallbackFunc listener;
 static _Atomic bool is_kept;
+static int64_t first_offer; /* Of this rest. */
 
 static bool attach(void)
 {
@@ -50,21 +53,45 @@ void attachment_release(void)
     pthread_mutex_unlock(&lock);
 }
 
+static void tell_of_long_stay(void)
+{
+    static bool has_told;
+    if (has_told || is_kept || clock_now(CLOCK_MONOTONIC) - first_offer < REST_WORTH_A_NOTE)
+        return;
+    has_told = true;
+    emit_note(SEVERITY_INFO, "--cuda-detach found no safe moment in at least one rest: it needs a "
+                             "wait that leaves the GPU idle, and threads that take turns at CUDA");
+}
+
+static enum claim attach_again(void)
+{
+    if (attach())
+        return CLAIM_RENEWED;
+    emit_note(SEVERITY_ERROR,
+              "CUPTI is not tried again; restart the program without --cuda-detach");
+    return CLAIM_LOST;
+}
+
 enum claim attachment_claim(void)
 {
-    if (state == CLAIMED)
+    if (!first_offer)
         return CLAIM_KEPT;
     pthread_mutex_lock(&lock);
-    enum claim claim = state == OFFERED ? CLAIM_KEPT : attach() ? CLAIM_RENEWED : CLAIM_LOST;
+    enum claim claim = state == DETACHED ? attach_again() : CLAIM_KEPT;
     state = claim == CLAIM_LOST ? DETACHED : CLAIMED;
     pthread_mutex_unlock(&lock);
+    if (claim == CLAIM_KEPT)
+        tell_of_long_stay();
+    first_offer = 0;
     return claim;
 }
 
 void attachment_offer(void)
 {
-    if (state == CLAIMED && guest_records(RECORD_DETACHING))
-        state = OFFERED;
+    if (state != CLAIMED || !guest_records(RECORD_DETACHING))
+        return;
+    first_offer = first_offer ? first_offer : clock_now(CLOCK_MONOTONIC);
+    state = OFFERED;
 }
 
 void attachment_withdraw(void)

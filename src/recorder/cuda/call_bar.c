@@ -10,6 +10,8 @@
 #define NAP (20 * MICROSECOND)
 
 static _Atomic int threads_inside[MAX_CALL_ID];
+static _Atomic uint32_t marks[MAX_CALL_ID];
+static _Atomic bool has_let_in;
 static call_filter *_Atomic barred_calls;
 static const struct lane *_Atomic barring_lane; /* Its own work must get through. */
 
@@ -44,6 +46,23 @@ void call_bar_lift(void)
     barred_calls = NULL;
 }
 
+void call_bar_mark_stragglers(void)
+{
+    for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
+        if (threads_inside[id] && barred_calls(id))
+            marks[id]++;
+}
+
+bool call_bar_has_let_in(void)
+{
+    return has_let_in;
+}
+
+void call_bar_forget(void)
+{
+    has_let_in = false;
+}
+
 static bool is_barred(const struct lane *lane, CUpti_CallbackId id)
 {
     call_filter *calls = barred_calls;
@@ -72,12 +91,16 @@ void call_bar_enter(struct lane *lane, CUpti_CallbackId id)
         threads_inside[id]--;
         wait_while_barred(lane, id);
     }
+    lane->marks_at_entry = marks[id];
+    if (!has_let_in && !(barred_calls && lane == barring_lane))
+        has_let_in = true;
 }
 
-void call_bar_leave(struct lane *lane)
+bool call_bar_leave(struct lane *lane)
 {
     CUpti_CallbackId id = lane->open_driver_call;
     count_out(lane);
     /* So that a capture which waited for a new context has that context's first launch. */
     wait_while_barred(lane, id);
+    return id && marks[id] != lane->marks_at_entry;
 }

@@ -12,6 +12,13 @@ typedef bool call_filter(CUpti_CallbackId id);
  * `patience`. One thread at a time may use it. */
 bool call_bar_set(call_filter *calls, int64_t patience);
 void call_bar_lift(void);
+/* After a failure, marks the calls that were in the way. */
+void call_bar_mark_stragglers(void);
+
+/* Whether any call has begun since the last call_bar_forget. */
+bool call_bar_has_let_in(void);
+void call_bar_forget(void);
 
 void call_bar_enter(struct lane *lane, CUpti_CallbackId id);
-void call_bar_leave(struct lane *lane);
+/* True if this call was marked. */
+bool call_bar_leave(struct lane *lane);

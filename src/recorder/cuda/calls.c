@@ -2,6 +2,7 @@
 
 #include "recorder/cuda/call_bar.h"
 #include "recorder/cuda/callbacks.h"
+#include "recorder/cuda/flusher.h"
 #include "recorder/cuda/gate.h"
 #include "recorder/cuda/working_calls.h"
 #include "recorder/lane.h"
@@ -168,7 +169,9 @@ void calls_record(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_
     record_call(lane, api, id, call);
     if (api == API_RUNTIME || begins)
         return;
-    call_bar_leave(lane);
+    /* The capture that it held up must begin before this thread goes on to another such call. */
+    if (call_bar_leave(lane))
+        flusher_await_turn();
     if (id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStart)
         triggers_see_profiler_start();
     else if (id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop)

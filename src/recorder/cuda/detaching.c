@@ -3,14 +3,19 @@
  * graph that was traced faults afterwards. */
 #include "recorder/cuda/attachment.h"
 #include "recorder/cuda/extension.h"
+#include "recorder/cuda/flusher.h"
 #include "recorder/cuda/idleness.h"
+#include "recorder/cuda/tracing.h"
 #include "recorder/lane.h"
 
 #include <errno.h>
 #include <pthread.h>
 
 #define USES_GRAPHS "the program uses CUDA graphs, which would fault"
+#define SHORTEST_CALM (2 * SECOND)
 
+static int64_t began;
+static _Atomic int64_t wary_until;
 static _Atomic int threads_in_calls;
 static _Thread_local unsigned depth;
 
@@ -19,7 +24,21 @@ static bool start(void)
     if (!guest_records(RECORD_DETACHING))
         return false;
     idleness_prepare();
+    began = clock_now(CLOCK_MONOTONIC);
     return true;
+}
+
+/* Threads often overlap only while a program warms up, as when a loader fills its pool of pinned
+ * memory. One whose threads go on doing so is never calm for as long as it has already run. */
+static void see_overlap(void)
+{
+    int64_t now = clock_now(CLOCK_MONOTONIC), age = now - began;
+    wary_until = now + (age > SHORTEST_CALM ? age : SHORTEST_CALM);
+}
+
+static bool is_calm(void)
+{
+    return threads_in_calls == 1 && clock_now(CLOCK_MONOTONIC) >= wary_until;
 }
 
 /* A kernel on another stream may be waiting for something that this thread has yet to do. */
@@ -27,14 +46,20 @@ static bool has_left_gpu_idle(const CUpti_CallbackData *wait)
 {
     if (*(const int *)wait->functionReturnValue)
         return false;
-    return strstr(wait->functionName, "DeviceSynchronize") || idleness_is_certain(wait->context);
+    return strstr(wait->functionName, "DeviceSynchronize") ||
+           strstr(wait->functionName, "CtxSynchronize") || idleness_is_certain(wait->context);
+}
+
+static bool is_safe_moment(const CUpti_CallbackData *wait)
+{
+    return is_calm() && has_left_gpu_idle(wait) && is_calm();
 }
 
 static void see_wait_end(const CUpti_CallbackData *wait)
 {
     int saved_errno = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    attachment_try_to_end(wait, has_left_gpu_idle);
+    attachment_try_to_end(wait, is_safe_moment);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
 }
@@ -44,7 +69,9 @@ static void see_call(const CUpti_CallbackData *call)
     const char *name = call->functionName;
     if (call->callbackSite == CUPTI_API_ENTER) {
         if (!depth++ && threads_in_calls++)
-            attachment_keep("two threads were in CUDA calls at once, and could crash");
+            see_overlap();
+        if (depth == 1 && tracing_awaited_call())
+            flusher_await_turn();
         if (strstr(name, "GraphLaunch") || strstr(name, "GraphInstantiate") ||
             strstr(name, "BeginCapture"))
             attachment_keep(USES_GRAPHS);

@@ -20,7 +20,7 @@
 #define LONGEST_WAIT (3 * SECOND)
 
 static pid_t owner;
-static _Atomic uint32_t requests, served;
+static _Atomic uint32_t requests, served, turns_begun, turns_ended;
 static _Atomic bool must_finish, has_finished;
 
 static void wait_for_change(_Atomic uint32_t *word, uint32_t from, int64_t longest)
@@ -152,11 +152,14 @@ static void *keep_flushing(void *unused)
     for (int64_t pause = PERIOD; !has_finished;) {
         wait_for_change(&control->bell, rings, pause);
         rings = control->bell;
+        turns_begun++;
         uint32_t request = requests;
         bool finishes = must_finish;
         if (finishes)
             tracing_finish();
         obey(control, &unsettled);
+        turns_ended++;
+        wake_waiters(&turns_ended);
         struct backlog backlog = serve(request, finishes);
         pause = settle(control, &unsettled, &backlog);
         if (!backlog.count)
@@ -184,29 +187,34 @@ bool flusher_start(void)
     return started;
 }
 
-static void request_flush(bool finishes)
+static void ring_and_await(_Atomic uint32_t *count, uint32_t wanted)
 {
-    if (getpid() != owner)
-        return;
     int saved_errno = errno;
-    if (finishes)
-        must_finish = true;
-    uint32_t request = ++requests;
     control_ring(guest_control);
     int64_t deadline = clock_now(CLOCK_MONOTONIC) + LONGEST_WAIT;
     for (uint32_t last;
-         (last = served) < request && !has_finished && clock_now(CLOCK_MONOTONIC) < deadline;)
-        wait_for_change(&served, last, PERIOD);
+         (last = *count) < wanted && !has_finished && clock_now(CLOCK_MONOTONIC) < deadline;)
+        wait_for_change(count, last, PERIOD);
     errno = saved_errno;
+}
+
+void flusher_await_turn(void)
+{
+    if (getpid() == owner)
+        ring_and_await(&turns_ended, turns_begun + 1);
 }
 
 void flusher_flush(void)
 {
-    request_flush(false);
+    if (getpid() == owner)
+        ring_and_await(&served, ++requests);
 }
 
 void flusher_finish(void)
 {
     extensions_finish();
-    request_flush(true);
+    /* A child of vfork shares this memory. */
+    if (getpid() == owner)
+        must_finish = true;
+    flusher_flush();
 }

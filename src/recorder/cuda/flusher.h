@@ -7,6 +7,8 @@
 #include <stdbool.h>
 
 bool flusher_start(void);
+/* Returns once it has followed the orders again. */
+void flusher_await_turn(void);
 /* Sends all that has finished; recording goes on. */
 void flusher_flush(void);
 /* Takes back every buffer and stops for good. Work that is still running is counted as lost. */

@@ -18,12 +18,14 @@
 static enum hazard {
     HARMLESS,
     RARE,
+    COPY,
     FREQUENT
 } hazards[MAX_CALL_ID];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool watches_all, has_rested, has_failed;
 static int64_t grace_ends;
+static _Atomic enum switched switching;
 
 static void watch(enum hazard kind)
 {
@@ -51,44 +53,35 @@ void hazards_start(bool expects_trigger)
         if (!name)
             continue;
         hazards[id] = call_handles_contexts_or_modules(name) ? RARE
+                      : call_copies_or_fills(name)           ? COPY
                       : call_may_load_lazily(name)           ? FREQUENT
                                                              : HARMLESS;
     }
     watch(RARE);
+    watch(COPY);
     /* CUDA is only starting, so no call is under way. */
     if (expects_trigger)
         watch(FREQUENT);
 }
 
-void hazards_resume(void)
+static bool is_slow_hazard(CUpti_CallbackId id)
 {
-    pthread_mutex_lock(&lock);
-    has_rested = true;
-    grace_ends = clock_now(CLOCK_MONOTONIC) + GRACE;
-    pthread_mutex_unlock(&lock);
-}
-
-static bool is_rare_hazard(CUpti_CallbackId id)
-{
-    return hazards[id] == RARE;
+    return hazards[id] == RARE || (hazards[id] == COPY && switching == SWITCH_WORK);
 }
 
 static bool is_hazard(CUpti_CallbackId id)
 {
-    return hazards[id] != HARMLESS;
+    return is_slow_hazard(id) || hazards[id] == FREQUENT;
 }
 
-/* The rare calls are the slow ones, so launches go on while those are waited for. */
-static bool run_barred(void (*work)(void), int64_t patience)
+/* Launches go on while the slow calls are waited for. The bar must be lifted afterwards. */
+static bool set_bar(enum switched what, int64_t patience)
 {
-    bool is_safe = call_bar_set(is_rare_hazard, patience) && call_bar_set(is_hazard, patience);
-    if (is_safe)
-        work();
-    call_bar_lift();
-    return is_safe;
+    switching = what;
+    return call_bar_set(is_slow_hazard, patience) && call_bar_set(is_hazard, patience);
 }
 
-bool hazards_run_enabling(void (*enable)(void))
+bool hazards_run_enabling(enum switched what, void (*enable)(void))
 {
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -96,17 +89,25 @@ bool hazards_run_enabling(void (*enable)(void))
     for (int64_t left; has_rested && (left = watch_all()) > 0;)
         usleep(left / MICROSECOND + 1);
     /* A call that hangs is waited for at length only once. */
-    bool has_run = run_barred(enable, has_failed ? RETRYING_PATIENCE : WAKING_PATIENCE);
+    bool has_run = set_bar(what, has_failed ? RETRYING_PATIENCE : WAKING_PATIENCE);
+    if (has_run)
+        enable();
+    else
+        call_bar_mark_stragglers();
+    call_bar_lift();
     has_failed = !has_run;
     pthread_mutex_unlock(&lock);
     pthread_setcancelstate(cancel_state, NULL);
     return has_run;
 }
 
-bool hazards_run_disabling(void (*disable)(void))
+bool hazards_run_disabling(void (*disable_work)(void))
 {
     pthread_mutex_lock(&lock);
-    bool has_run = watch_all() <= 0 && run_barred(disable, RESTING_PATIENCE);
+    bool has_run = watch_all() <= 0 && set_bar(SWITCH_WORK, RESTING_PATIENCE);
+    if (has_run)
+        disable_work();
+    call_bar_lift();
     pthread_mutex_unlock(&lock);
     return has_run;
 }
@@ -118,7 +119,7 @@ void hazards_rest(bool expects_trigger)
     if (expects_trigger)
         watch_all();
     /* The call that hung has returned, so the next capture can be patient again. */
-    if (has_failed && call_bar_set(is_hazard, 0))
+    if (has_failed && set_bar(SWITCH_WORK, 0))
         has_failed = false;
     call_bar_lift();
     pthread_mutex_unlock(&lock);

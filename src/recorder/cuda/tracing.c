@@ -4,14 +4,14 @@
 #include "recorder/cuda/calls.h"
 #include "recorder/cuda/gate.h"
 #include "recorder/cuda/hazards.h"
+#include "recorder/cuda/lateness.h"
 #include "recorder/emit.h"
+#include "recorder/lane.h"
 #include "recorder/triggers.h"
 
 #include <pthread.h>
 #include <unistd.h>
 
-/* A loss that is sent sooner could belong to no report. */
-#define TIME_FOR_CAPTURE_TO_OPEN SECOND
 #define LONGEST_WAIT_FOR_ORDER (200 * MILLISECOND)
 
 enum role {
@@ -43,10 +43,9 @@ static struct wanted_kind {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool may_switch, is_on, has_been_on, lacks_facts;
-static struct lateness {
-    int64_t since;
-    bool is_told;
-} lateness;
+/* A call that was under way as CUPTI attached again is unseen, and may be a hazard. It is over once
+ * another begins, as only a program whose threads take turns is ever detached. */
+static _Atomic bool awaits_call, has_seen_call;
 
 static void enable_kind(struct wanted_kind *wanted)
 {
@@ -86,6 +85,7 @@ static void begin_work(void)
     switch_kinds(WORK, true);
     calls_turn_on();
     is_on = has_been_on = true;
+    lateness_end();
 }
 
 static void end_work(void)
@@ -100,28 +100,11 @@ static void move_towards_rest(void)
         hazards_rest(triggers_are_armed());
 }
 
-static void tell_lateness(void)
-{
-    emit_loss(lateness.since && !lateness.is_told,
-              "stretches of CUDA work are missing from the beginning of the capture, since "
-              "a launch or a load was under way for over 2 seconds");
-    lateness.is_told = true;
-}
-
-static void end_lateness(void)
-{
-    tell_lateness();
-    lateness = (struct lateness){ 0 };
-}
-
 static void begin_capture(void)
 {
-    if (hazards_run_enabling(begin_work))
-        end_lateness();
-    else if (!lateness.since)
-        lateness.since = clock_now(CLOCK_MONOTONIC);
-    else if (clock_now(CLOCK_MONOTONIC) - lateness.since > TIME_FOR_CAPTURE_TO_OPEN)
-        tell_lateness();
+    lateness_before_try();
+    if (!hazards_run_enabling(SWITCH_WORK, begin_work))
+        lateness_go_on();
 }
 
 static void claim_cupti(void)
@@ -129,8 +112,8 @@ static void claim_cupti(void)
     enum claim claim = attachment_claim();
     may_switch = claim != CLAIM_LOST;
     if (claim == CLAIM_RENEWED) {
-        lacks_facts = true;
-        hazards_resume();
+        has_seen_call = false;
+        lacks_facts = awaits_call = true;
     }
 }
 
@@ -141,25 +124,39 @@ bool tracing_follow_orders(void)
     bool rests = triggers_allow_rest();
     if (may_switch && (!rests || triggers_are_armed()))
         claim_cupti();
+    /* The thread that has met a trigger is as good as seen. */
+    if (!thread_lane.is_flusher)
+        awaits_call = false;
+    bool is_blind = may_switch && awaits_call && !has_seen_call;
     if (rests) {
         gate_close();
-        end_lateness();
+        lateness_end();
         is_done = !gate_has_calls_inside();
         if (is_done && may_switch)
             move_towards_rest();
-    } else {
+    } else if (!is_blind) {
         if (may_switch && !is_on)
             begin_capture();
         gate_open();
     }
+    awaits_call = is_blind;
     pthread_mutex_unlock(&lock);
     return is_done;
+}
+
+bool tracing_awaited_call(void)
+{
+    if (!awaits_call)
+        return false;
+    has_seen_call = true;
+    return true;
 }
 
 void tracing_offer_cupti(void)
 {
     pthread_mutex_lock(&lock);
-    if (may_switch && has_been_on && !is_on && triggers_allow_rest() && !triggers_are_armed())
+    bool has_rested = has_been_on && !is_on && !lacks_facts;
+    if (may_switch && has_rested && triggers_allow_rest() && !triggers_are_armed())
         attachment_offer();
     pthread_mutex_unlock(&lock);
 }
@@ -181,7 +178,7 @@ static void await_first_order(void)
 void tracing_start(void)
 {
     static const struct trigger_follower follower = { wake, gate_last_correlation };
-    if (guest_records(RECORD_BY_ORDERS))
+    if (guest_records(RECORD_BY_ORDERS) && guest_channel(&(uint32_t){ 0 }, &(bool){ 0 }))
         await_first_order();
     pthread_mutex_lock(&lock);
     may_switch = !guest_records(RECORD_FACTS_ONLY);
@@ -202,6 +199,6 @@ void tracing_finish(void)
     pthread_mutex_lock(&lock);
     may_switch = false;
     attachment_withdraw();
-    end_lateness();
+    lateness_end();
     pthread_mutex_unlock(&lock);
 }

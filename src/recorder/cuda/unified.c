@@ -91,7 +91,7 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
                        : domain == CUPTI_CB_DOMAIN_DRIVER_API &&
                              id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged &&
                              ((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_ENTER;
-    if (is_time && !has_tried && !hazards_run_enabling(enable_once))
+    if (is_time && !has_tried && !hazards_run_enabling(SWITCH_OTHER_KINDS, enable_once))
         emit_loss(1,
                   "managed allocations came while CUPTI could not be switched, so migrations are "
                   "missing until the next; --cuda-um-gpu-page-faults=true watches from the start");

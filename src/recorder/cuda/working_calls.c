@@ -31,6 +31,12 @@ bool call_handles_contexts_or_modules(const char *name)
     return mentions(name, words);
 }
 
+bool call_copies_or_fills(const char *name)
+{
+    static const char *const words[] = { "cuMemcpy", "cuMemset", NULL };
+    return mentions(name, words);
+}
+
 bool call_may_load_lazily(const char *name)
 {
     static const char *const words[] = { "Launch", "Func", "Kernel", "Occupancy", "Graph", NULL };

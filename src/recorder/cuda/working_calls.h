@@ -11,5 +11,6 @@
 bool call_does_work(const char *name);
 /* These take a driver call's name. */
 bool call_handles_contexts_or_modules(const char *name);
+bool call_copies_or_fills(const char *name);
 /* The driver loads a kernel's code when any call first needs it. */
 bool call_may_load_lazily(const char *name);

@@ -1,4 +1,5 @@
-// captures rounds api|push|start | graphs | threads | queue: known work round a capture's edges.
+// captures rounds api|push|start | graphs | threads | queue | copies: known work round a capture's
+// edges.
 #include "spin.cuh"
 
 #include <atomic>
@@ -134,6 +135,19 @@ static void queue()
     CHECK(cudaDeviceSynchronize());
 }
 
+// The thread is nearly always in a copy that waits for a kernel. One outlasts a capture's patience.
+static void copies()
+{
+    std::vector<char> host(1 << 20);
+    void *device;
+    CHECK(cudaMalloc(&device, host.size()));
+    for (int round = 0; round < 24; round++) {
+        spin<<<1, 1>>>(round == 8 ? 3 * SECOND : 150 * MILLISECOND);
+        CHECK(cudaMemcpy(host.data(), device, host.size(), cudaMemcpyDeviceToHost));
+        CHECK(cudaDeviceSynchronize());
+    }
+}
+
 int main(int, char **argv)
 {
     if (std::string(argv[1]) == "rounds")
@@ -142,6 +156,8 @@ int main(int, char **argv)
         graphs();
     else if (std::string(argv[1]) == "queue")
         queue();
+    else if (std::string(argv[1]) == "copies")
+        copies();
     else
         threads();
 }
