@@ -113,7 +113,7 @@ static void claim_cupti(void)
     may_switch = claim != CLAIM_LOST;
     if (claim == CLAIM_RENEWED) {
         has_seen_call = false;
-        lacks_facts = awaits_call = true;
+        awaits_call = lacks_facts = true;
     }
 }
 

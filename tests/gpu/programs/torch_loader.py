@@ -1,5 +1,5 @@
-"""torch_loader.py SECONDS: trains without waiting for the GPU at most steps, while a loader's thread
-pins the batches. Prints the steps taken, and the first and last loss."""
+"""torch_loader.py SECONDS: trains without waiting for the GPU at most steps, while a loader's
+thread pins the batches. Prints the steps taken, and the first and last loss."""
 
 import itertools
 import sys
