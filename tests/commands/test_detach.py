@@ -94,6 +94,16 @@ def test_threads_that_overlap_put_it_off(tmp_path):
         assert job.finish() == "CUPTI is attached\nCUPTI is detached\n"
 
 
+def test_it_stays_attached_after_200_times(tmp_path):
+    with job_in(tmp_path, "launch", "--cuda-detach", "-t", "cuda", "-s", "none", PRETEND, "init",
+                *(step for _ in range(200) for step in (*PAUSE, "launch=1", *PAUSE, DETACH)),
+                *PAUSE, "launch=1", *PAUSE, *STAY, *PAUSE) as job:
+        reports = [capture(job, number) for number in range(201)]
+        assert job.finish() == "CUPTI is detached\n" * 200 + "CUPTI is attached\n"
+    assert reports[-2].warnings() == [] and reports[-1].admits("attached 200 times")
+    check_launches(reports[-1], 1)
+
+
 def test_without_captures_it_says_nothing(tmp_path):
     assert record(tmp_path, "--cuda-detach", PRETEND, "init", "graph").warnings() == []
 

@@ -151,13 +151,12 @@ def test_windows_that_open_during_long_copies(tmp_path, flags):
 @pytest.mark.parametrize("flags", [(), ("--cuda-detach",)], ids=["attached", "detached"])
 def test_a_pytorch_job_survives_hundreds_of_windows(tmp_path, flags):
     reports, output = numbered(tmp_path, *flags, "--duty-cycle", 50, "--duty-window", "10ms",
-                               sys.executable, LOADER, 10)
+                               "-t", "cuda", sys.executable, LOADER, 10)
     _, first_loss, last_loss = map(float, output.split())
     assert last_loss < first_loss
-    busy = [report for report in reports[-200:] if report.kernels]
-    assert len(busy) > 20
-    for report in busy[:20]:
-        check_whole(report)
+    for report in sorted(reports, key=lambda it: it.path.stat().st_size)[-20:]:
+        assert report.kernels
+        check_whole(report, "attached 200 times")
 
 
 @needs_torch

@@ -8,6 +8,8 @@
 #include <pthread.h>
 
 #define REST_WORTH_A_NOTE SECOND
+/* CUPTI 12.9 to 13.2 leak about 0.6 MB of the GPU's memory each time that they attach. */
+#define MOST_RENEWALS 200
 
 static _Atomic enum state {
     CLAIMED,
@@ -65,6 +67,10 @@ static void tell_of_long_stay(void)
 
 static enum claim attach_again(void)
 {
+    static int renewals;
+    if (++renewals == MOST_RENEWALS)
+        attachment_keep("it has attached 200 times, and leaks some of the GPU's memory at each (a "
+                        "longer --duty-window lasts longer)");
     if (attach())
         return CLAIM_RENEWED;
     emit_note(SEVERITY_ERROR,

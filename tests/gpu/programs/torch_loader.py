@@ -12,10 +12,7 @@ torch.manual_seed(0)
 layers = [layer for _ in range(6) for layer in (torch.nn.Linear(256, 256), torch.nn.GELU())]
 model = torch.nn.Sequential(*layers).cuda()
 optimizer = torch.optim.AdamW(model.parameters())
-loader = DataLoader(
-    TensorDataset(torch.randn(20000, 256)), 64, num_workers=2, pin_memory=True,
-    persistent_workers=True,
-)
+loader = DataLoader(TensorDataset(torch.randn(20000, 256)), 64, num_workers=2, pin_memory=True)
 losses = []
 end = time.monotonic() + float(sys.argv[1])
 for step, (batch,) in enumerate(itertools.chain.from_iterable(itertools.repeat(loader))):
