@@ -53,7 +53,7 @@ def test_threads_that_are_in_a_call_as_a_capture_ends_are_in_the_next(tmp_path):
     (("context_aside=300",), ()),
     ((), ("context_aside=300",)),
     (("loading_threads=1",), ()),
-    (("copying_thread",), ()),
+    (("copying_thread=300",), ()),
 ], ids=["a context as it begins", "a context as it ends", "lazy loads", "copies"])
 def test_cupti_is_switched_only_when_that_is_safe(tmp_path, before, within):
     capture = (*before, "push", "launch=5", *within, "pop", "await_rest")
@@ -69,6 +69,24 @@ def test_a_capture_that_begins_during_a_long_copy_has_all_that_follows(tmp_path)
         job.order("start", "-o", "x")
         job.finish()
     assert len(job.report("x").kernels) == 7 and job.report("x").losses == []
+
+
+@needs_cuda_double
+def test_overlapping_copies_after_a_very_long_one_are_waited_for(tmp_path):
+    copiers = [f"copying_thread={microseconds}" for microseconds in (170000, 230000, 310000)]
+    late = ("copy_aside=2500", *copiers, "push", "pop", "sleep=2000")
+    warpline("profile", "-p", "r", "--capture-range-end=repeat", PRETEND, "init", "await_rest",
+             *late, "push", "launch=50", "pop", cwd=tmp_path)
+    assert len(Recording(tmp_path / "report1.2.warp").kernels) == 50
+
+
+@needs_cuda_double
+def test_a_process_that_joins_a_trigger_late_says_so(tmp_path):
+    # The first meets the trigger once the second, which launches all the while, is in its copy.
+    first = f"{PRETEND} init await push sleep=3000 pop"
+    second = f"{PRETEND} init await_rest busy_threads=1 copy_aside=1900 ready await_capture"
+    report = record(tmp_path, "-p", "r", "sh", "-c", f"{second} | {first}")
+    assert report.admits("missing from the beginning of the capture")
 
 
 @needs_cuda_double

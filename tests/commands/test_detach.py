@@ -84,6 +84,16 @@ def test_a_wait_for_less_than_the_device_will_do_if_it_is_idle(tmp_path, monkeyp
     check_launches(job.report("second"), 4)
 
 
+@pytest.mark.parametrize("flags", [(), ("-p", "r")], ids=["untriggered", "range"])
+def test_a_copy_that_began_while_detached_is_left_alone(tmp_path, flags):
+    second = ("push", "await_calm", "launch=4", "pop")
+    steps = (*PAUSE, "launch=3", *PAUSE, DETACH, "copy_aside=1500", *PAUSE, *second, *PAUSE, *PAUSE)
+    with job_in(tmp_path, "launch", "--cuda-detach", PRETEND, "init", *steps) as job:
+        capture(job, "first")
+        check_launches(capture(job, "second", *flags), 4)
+        job.finish()
+
+
 def test_threads_that_overlap_put_it_off(tmp_path):
     overlap = ("busy_threads=3", "sleep=200", "end_busy_threads")
     steps = (*PAUSE, *PAUSE, "await_rest", "sleep=1500", *overlap, "await_detach=50", *PAUSE,

@@ -39,19 +39,22 @@ static void *keep_launching(void *unused)
     return unused;
 }
 
-static long context_milliseconds;
-
-static void *make_slow_context(void *unused)
+static void *make_slow_context(void *milliseconds)
 {
-    double_make_context(1000 * context_milliseconds);
-    return unused;
+    double_make_context(1000 * (long)milliseconds);
+    return NULL;
+}
+
+static void *copy_slowly(void *milliseconds)
+{
+    double_copy(1000 * (long)milliseconds);
+    return NULL;
 }
 
 /* Returns once that thread is in the call. */
-static void make_context_aside(long milliseconds)
+static void call_aside(void *(*call)(void *), long milliseconds)
 {
-    context_milliseconds = milliseconds;
-    pthread_create(&(pthread_t){ 0 }, NULL, make_slow_context, NULL);
+    pthread_create(&(pthread_t){ 0 }, NULL, call, (void *)milliseconds);
     for (int waited = 0; !double_is_hazardous() && waited < 1000; waited++)
         usleep(1000);
 }
@@ -63,11 +66,11 @@ static void *load_for_good(void *unused)
     return unused;
 }
 
-static void *copy_for_good(void *unused)
+static void *copy_for_good(void *microseconds)
 {
     for (;;)
-        double_copy(300);
-    return unused;
+        double_copy((long)microseconds);
+    return NULL;
 }
 
 static void await_tracing(bool wanted)
@@ -113,12 +116,17 @@ static int capture_step(const char *name, long number)
         while (number--)
             pthread_create(&(pthread_t){ 0 }, NULL, load_for_good, NULL);
     else if (is(name, "copying_thread"))
-        pthread_create(&(pthread_t){ 0 }, NULL, copy_for_good, NULL);
+        pthread_create(&(pthread_t){ 0 }, NULL, copy_for_good, (void *)number);
     else if (is(name, "unbegun"))
         while (number--)
             double_end_unbegun_call();
     else if (is(name, "context_aside"))
-        make_context_aside(number);
+        call_aside(make_slow_context, number);
+    else if (is(name, "copy_aside"))
+        call_aside(copy_slowly, number);
+    else if (is(name, "await_calm"))
+        for (int waited = 0; double_is_hazardous() && waited < 20000; waited++)
+            usleep(1000);
     else if (is(name, "await_detach"))
         repeat_until_detached(double_synchronize, number);
     else if (is(name, "await_detach_on_events"))

@@ -11,7 +11,7 @@
 
 static _Atomic int threads_inside[MAX_CALL_ID];
 static _Atomic uint32_t marks[MAX_CALL_ID];
-static _Atomic bool has_let_in;
+static _Atomic bool is_stuck, has_let_in;
 static call_filter *_Atomic barred_calls;
 static const struct lane *_Atomic barring_lane; /* Its own work must get through. */
 
@@ -49,8 +49,15 @@ void call_bar_lift(void)
 void call_bar_mark_stragglers(void)
 {
     for (CUpti_CallbackId id = 1; id < MAX_CALL_ID; id++)
-        if (threads_inside[id] && barred_calls(id))
+        if (threads_inside[id] && barred_calls(id)) {
             marks[id]++;
+            is_stuck = true;
+        }
+}
+
+bool call_bar_is_stuck(void)
+{
+    return is_stuck;
 }
 
 bool call_bar_has_let_in(void)
@@ -102,5 +109,8 @@ bool call_bar_leave(struct lane *lane)
     count_out(lane);
     /* So that a capture which waited for a new context has that context's first launch. */
     wait_while_barred(lane, id);
-    return id && marks[id] != lane->marks_at_entry;
+    if (!id || marks[id] == lane->marks_at_entry)
+        return false;
+    is_stuck = false;
+    return true;
 }

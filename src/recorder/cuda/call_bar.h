@@ -12,8 +12,9 @@ typedef bool call_filter(CUpti_CallbackId id);
  * `patience`. One thread at a time may use it. */
 bool call_bar_set(call_filter *calls, int64_t patience);
 void call_bar_lift(void);
-/* After a failure, marks the calls that were in the way. */
+/* After a failure, marks the calls that were in the way. It is stuck until one of them returns. */
 void call_bar_mark_stragglers(void);
+bool call_bar_is_stuck(void);
 
 /* Whether any call has begun since the last call_bar_forget. */
 bool call_bar_has_let_in(void);

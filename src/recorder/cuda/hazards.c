@@ -23,7 +23,7 @@ static enum hazard {
 } hazards[MAX_CALL_ID];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool watches_all, has_rested, has_failed;
+static bool watches_all, has_rested;
 static int64_t grace_ends;
 static _Atomic enum switched switching;
 
@@ -89,13 +89,13 @@ bool hazards_run_enabling(enum switched what, void (*enable)(void))
     for (int64_t left; has_rested && (left = watch_all()) > 0;)
         usleep(left / MICROSECOND + 1);
     /* A call that hangs is waited for at length only once. */
-    bool has_run = set_bar(what, has_failed ? RETRYING_PATIENCE : WAKING_PATIENCE);
+    bool is_patient = !call_bar_is_stuck();
+    bool has_run = set_bar(what, is_patient ? WAKING_PATIENCE : RETRYING_PATIENCE);
     if (has_run)
         enable();
-    else
+    else if (is_patient)
         call_bar_mark_stragglers();
     call_bar_lift();
-    has_failed = !has_run;
     pthread_mutex_unlock(&lock);
     pthread_setcancelstate(cancel_state, NULL);
     return has_run;
@@ -118,9 +118,5 @@ void hazards_rest(bool expects_trigger)
     has_rested = true;
     if (expects_trigger)
         watch_all();
-    /* The call that hung has returned, so the next capture can be patient again. */
-    if (has_failed && set_bar(SWITCH_WORK, 0))
-        has_failed = false;
-    call_bar_lift();
     pthread_mutex_unlock(&lock);
 }

@@ -6,38 +6,48 @@
 
 /* A loss that is sent sooner could belong to no report. */
 #define TIME_FOR_CAPTURE_TO_OPEN SECOND
+/* Processes join another's trigger a little late in any case. */
+#define LONGEST_JOINING (100 * MILLISECOND)
 
-static int64_t since;
-static bool is_told;
+static struct lateness {
+    int64_t since;
+    bool has_failed, is_told;
+} lateness;
+
+void lateness_begin(void)
+{
+    if (lateness.since)
+        return;
+    lateness.since = clock_now(CLOCK_MONOTONIC);
+    call_bar_forget();
+}
+
+static bool has_lasted(int64_t time)
+{
+    return lateness.since && clock_now(CLOCK_MONOTONIC) - lateness.since > time;
+}
 
 /* A program whose one thread is in a long copy has missed nothing. */
 static void tell(void)
 {
-    if (is_told || !call_bar_has_let_in())
+    if (lateness.is_told || !call_bar_has_let_in())
         return;
     emit_loss(1, "stretches of CUDA work are missing from the beginning of the capture, since "
-                 "a launch, a copy or a load was under way for over 2 seconds");
-    is_told = true;
-}
-
-void lateness_before_try(void)
-{
-    if (!since)
-        call_bar_forget();
+                 "a long launch, copy or load was under way");
+    lateness.is_told = true;
 }
 
 void lateness_go_on(void)
 {
-    int64_t now = clock_now(CLOCK_MONOTONIC);
-    since = since ? since : now;
-    if (now - since > TIME_FOR_CAPTURE_TO_OPEN)
+    lateness_begin();
+    lateness.has_failed = true;
+    if (has_lasted(TIME_FOR_CAPTURE_TO_OPEN))
         tell();
 }
 
 void lateness_end(void)
 {
-    if (since)
+    if (lateness.has_failed || has_lasted(LONGEST_JOINING))
         tell();
-    since = 0;
-    is_told = false;
+    lateness = (struct lateness){ 0 };
 }

@@ -2,8 +2,9 @@
  * For one thread at a time. */
 #pragma once
 
-/* Round each try at switching it on. The second is for a failure. */
-void lateness_before_try(void);
+/* The capture has begun without this process. It may be said again. */
+void lateness_begin(void);
+/* A try at switching CUPTI on has failed, so the capture begins, or goes on, without it. */
 void lateness_go_on(void);
 /* CUPTI is on, or the capture is over. */
 void lateness_end(void);

@@ -44,7 +44,8 @@ static struct wanted_kind {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool may_switch, is_on, has_been_on, lacks_facts;
 /* A call that was under way as CUPTI attached again is unseen, and may be a hazard. It is over once
- * another begins, as only a program whose threads take turns is ever detached. */
+ * another begins, as only a program whose threads take turns is ever detached. That one
+ * waits for the flusher, so nothing is missed. */
 static _Atomic bool awaits_call, has_seen_call;
 
 static void enable_kind(struct wanted_kind *wanted)
@@ -102,7 +103,9 @@ static void move_towards_rest(void)
 
 static void begin_capture(void)
 {
-    lateness_before_try();
+    /* Other captures wait for the first try, but not one that another process has triggered. */
+    if ((guest_control->order & (ORDER_ARMED | ORDER_REST)) == ORDER_ARMED)
+        lateness_begin();
     if (!hazards_run_enabling(SWITCH_WORK, begin_work))
         lateness_go_on();
 }
@@ -124,10 +127,7 @@ bool tracing_follow_orders(void)
     bool rests = triggers_allow_rest();
     if (may_switch && (!rests || triggers_are_armed()))
         claim_cupti();
-    /* The thread that has met a trigger is as good as seen. */
-    if (!thread_lane.is_flusher)
-        awaits_call = false;
-    bool is_blind = may_switch && awaits_call && !has_seen_call;
+    bool is_blind = may_switch && awaits_call && !(has_seen_call && thread_lane.is_flusher);
     if (rests) {
         gate_close();
         lateness_end();
