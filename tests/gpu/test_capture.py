@@ -81,9 +81,9 @@ def test_windows_that_open_and_close_during_upheavals(tmp_path, cupti_flags, par
         pytest.skip("CUPTI 12.4 loads a CUkernel before its callback, where nothing can see it")
     flags = (*cupti_flags, "--duty-cycle", 20, "--duty-window", "10ms")
     reports, wrong = numbered(tmp_path, *flags, UPHEAVAL, 2000, *parts.split())
-    assert wrong == "0\n" and len(reports) > 3 and any(report.calls for report in reports)
+    assert wrong == "0\n" and len(reports) > 3
     assert not any(report.admits("lost track") for report in reports)
-    assert parts == "resets" or any(report.kernels for report in reports)
+    assert any(report.kernels for report in reports)
 
 
 def test_a_window_after_a_long_rest_waits_for_lazy_loads(tmp_path):

@@ -102,10 +102,13 @@ static void lazy_loads()
     run_once((CUfunction)idle, stream);
 }
 
-// No other part may run beside this one.
+// No other part may run beside this one. It works for long enough that a window must see some.
 static void resets()
 {
-    streams();
+    CHECK(cudaFree(nullptr));
+    auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
+    while (std::chrono::steady_clock::now() < end)
+        streams();
     CHECK(cudaDeviceReset());
 }
 
