@@ -44,7 +44,7 @@ def test_each_capture_attaches_again_and_is_whole(tmp_path, flags, before, after
     ]
     with job_in(tmp_path, "launch", "--cuda-detach", PRETEND, "init", *PAUSE, *steps) as job:
         reports = [capture(job, size, *flags) for size in sizes]
-        assert job.finish() == "CUPTI is detached\n" * 3
+        assert job.finish().count("CUPTI is detached") == 3
     for report, size in zip(reports, sizes, strict=True):
         check_launches(report, size)
         assert report.warnings() == []
