@@ -224,6 +224,7 @@ SUCCEEDS(cuptiActivityGetNumDroppedRecords, *count = 0, void *context, uint32_t 
 SUCCEEDS(cuptiEnableCallback, , void)
 SUCCEEDS(cuptiUnsubscribe, , void)
 SUCCEEDS(cuptiActivityDisable, , void)
+SUCCEEDS(cuptiActivityEnableAndDump, , void)
 SUCCEEDS(cuptiGetGraphNodeId, , void)
 SUCCEEDS(cuptiActivitySetAttribute, , void)
 SUCCEEDS(cuptiFinalize, , void)
