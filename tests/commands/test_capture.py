@@ -22,8 +22,9 @@ def rounds(enter, leave, *sizes):
     return (PRETEND, "init", "launch=1000", *inside)
 
 
-def launched(report):
-    assert [k["correlation"] for k in report.kernels] == [c["correlation"] for c in report.calls]
+def launched(report, beside=None):
+    calls = [call for call in report.calls if call["name"] != beside]
+    assert [k["correlation"] for k in report.kernels] == [c["correlation"] for c in calls]
     return len(report.kernels)
 
 
@@ -59,7 +60,8 @@ def test_cupti_is_switched_only_when_that_is_safe(tmp_path, before, within):
     capture = (*before, "push", "launch=5", *within, "pop", "await_rest")
     warpline("profile", "-p", "r", "--capture-range-end=repeat", PRETEND, "init", "await_rest",
              *capture * 2, cwd=tmp_path)
-    assert [len(Recording(path).kernels) for path in tmp_path.glob("*.warp")] == [5, 5]
+    reports = map(Recording, tmp_path.glob("*.warp"))
+    assert [launched(report, beside="cuMemcpyDtoH_v2") for report in reports] == [5, 5]
 
 
 @needs_cuda_double
@@ -93,7 +95,10 @@ def test_a_process_that_joins_a_trigger_late_says_so(tmp_path):
 def test_a_capture_that_cupti_could_not_join_in_time_says_so(tmp_path):
     report = record(tmp_path, "-p", "r", "--capture-range-end=stop", PRETEND, "init", "await_rest",
                     "context_aside=4000", "push", "launch=100", "await_capture", "launch=5", "pop")
-    assert len(report.kernels) == 5 and report.admits("missing from the beginning of the capture")
+    # Launches are watched at the driver meanwhile, so those that were missed still show as calls.
+    assert count(report.calls)["cuLaunchKernel"] == 100
+    assert launched(report, beside="cuLaunchKernel") == 5
+    assert report.admits("missing from the beginning of the capture")
 
 
 @needs_cuda_double
