@@ -3,6 +3,7 @@
 #include "cli/export_formats.h"
 #include "cli/message.h"
 #include "cli/recap.h"
+#include "cli/series_warnings.h"
 #include "cli/stats_tables.h"
 #include "report/report.h"
 
@@ -55,11 +56,14 @@ void present_reports(const path_list *paths, struct afterwards afterwards)
     if (paths->count <= 1)
         return;
     afterwards.skips_summary = true;
-    vec_each (path, paths) {
-        if (afterwards.stats)
-            message(SEVERITY_INFO, "the tables of %s:", *path);
-        if (afterwards.stats || afterwards.exports)
+    if (afterwards.stats || afterwards.exports) {
+        vec_each (path, paths) {
+            if (afterwards.stats)
+                message(SEVERITY_INFO, "the tables of %s:", *path);
             show(-1, *path, afterwards);
+        }
+    } else {
+        series_warnings_print(paths->items, paths->count);
     }
     message(SEVERITY_INFO, "wrote %zu reports, %s to %s; open any of them " HOW_TO_OPEN,
             paths->count, *paths->items, *vec_last(paths));

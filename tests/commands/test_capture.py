@@ -345,3 +345,20 @@ def test_mistakes_are_refused_before_the_program_runs(tmp_path, flags, words):
 
 def test_gpus_are_listed_with_no_program():
     assert "all:" in warpline("profile", "--gpu-metrics-devices=help").stdout
+
+
+@needs_cuda_double
+def test_the_warnings_of_numbered_reports_are_told_once_each(tmp_path):
+    captures = (["launch=1"], ["untimed"] * 2, ["launch=1"], ["untimed"] * 11, ["untimed"])
+    steps = (step for work in captures for step in ("push", *work, "pop", *PAUSE))
+    flags = ("-t", "cuda,nvtx", "-s", "none", "-o", "x", "-p", "r", "--capture-range-end=repeat")
+    with job_in(tmp_path, "profile", *flags, PRETEND, "init", *steps) as job:
+        for number in range(1, len(captures)):
+            job.await_report(f"x.{number}")
+            job.go_on()
+        job.report("x.1").path.unlink()
+        said = job.finish().splitlines()
+    assert [line for line in said if not line.startswith("warpline: wrote")] == [
+        "warpline: warning: in x.2.warp, and likewise in 2 more: "
+        "2 GPU operations are left out because CUPTI gave them no times"
+    ]
