@@ -14,12 +14,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from capturing import PRETEND, needs_cuda_double
 from recording import Recording, recording_in_background
 from support import BUILD, ROOT, WARPLINE, run, warpline
 
 CASES = int(os.environ.get("WARPLINE_TORTURE", 24))
 COUNT_ALOUD = BUILD / "tests" / "count_aloud"
-PRETEND = BUILD / "tests" / "pretend_cuda"
+VICTIMS = ("program", "collector", "both")
 THREADS, RANGES_PER_BURST, EXIT_CODE = 3, 10, 7
 OPEN = 1
 
@@ -39,6 +40,12 @@ def some_of(count):
 def send_kill(pid):
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, signal.SIGKILL)
+
+
+def kill_and_read(job, pid, victim):
+    """Returns the rest of the program's output, and warpline's status."""
+    send_kill({"program": pid, "collector": job.pid, "both": -job.pid}[victim])
+    return job.stdout.read().split(), job.wait()
 
 
 def counted(bursts):
@@ -69,13 +76,12 @@ def test_a_kill_at_any_moment_leaves_a_prefix_and_the_output_alone(tmp_path):
 
     def kill(seed):
         chance, path = random.Random(seed), tmp_path / f"{seed}.warp"
-        victim = ["program", "collector", "both"][seed % 3]
+        victim = VICTIMS[seed % 3]
         with recording_in_background(path, COUNT_ALOUD, bursts) as (job, pid):
             time.sleep(chance.uniform(0, 0.7))
             earlier = shutil.copy(path, path.with_suffix(".earlier"))
-            send_kill({"program": pid, "collector": job.pid, "both": -job.pid}[victim])
-            lines = job.stdout.read().split()
-            assert job.wait() in (-signal.SIGKILL, EXIT_CODE)
+            lines, status = kill_and_read(job, pid, victim)
+        assert status in (-signal.SIGKILL, EXIT_CODE)
         assert lines == counted(bursts if victim == "collector" else len(lines))
         share = check_prefix(path, bursts)
         kept = by_thread(Recording(path))
@@ -88,6 +94,34 @@ def test_a_kill_at_any_moment_leaves_a_prefix_and_the_output_alone(tmp_path):
         return share
 
     assert any(0 < share < 1 for share in in_parallel(kill, range(CASES)))
+
+
+def kill_among_launches(path, seed):
+    """Returns the share of the kernels that the report holds."""
+    bursts, launches = 250, 20
+    steps = ("ready", "init", *(f"launch={launches}", "ready", "sleep=2") * bursts)
+    victim = VICTIMS[seed % 3]
+    with recording_in_background(path, PRETEND, *steps) as (job, pid):
+        time.sleep(random.Random(seed).uniform(0, 0.7))
+        lines, status = kill_and_read(job, pid, victim)
+    assert status in (-signal.SIGKILL, 0)
+    assert lines == [str(pid)] * (bursts if victim == "collector" else len(lines))
+    report = Recording(path)
+    for rows in (report.calls, report.kernels):
+        assert [row["correlation"] for row in rows] == list(range(1, len(rows) + 1)), seed
+    if victim == "program":
+        assert len(report.calls) >= launches * len(lines), seed
+    assert not report.admits("damaged"), seed
+    assert len(report.kernels) == bursts * launches or report.admits("unfinished"), seed
+    path.unlink()
+    return len(report.kernels) / (bursts * launches)
+
+
+@needs_cuda_double
+def test_a_kill_at_any_moment_leaves_the_first_launches_and_kernels(tmp_path):
+    shares = in_parallel(lambda seed: kill_among_launches(tmp_path / f"{seed}.warp", seed),
+                         range(CASES))
+    assert any(0 < share < 1 for share in shares)
 
 
 @pytest.mark.parametrize("flags", ["--duty-cycle=80 --duty-window=20ms", "--keep-last=1s"])
@@ -147,7 +181,7 @@ def test_a_failure_in_the_collector_never_reaches_the_program(tmp_path, fault):
 
 
 @needs_own_allocator
-@pytest.mark.skipif(not PRETEND.exists(), reason="needs CUPTI's headers")
+@needs_cuda_double
 def test_a_recorder_out_of_memory_loses_nothing_unsaid(tmp_path):
     def profile(name):
         return [WARPLINE, "profile", "-o", name, PRETEND, "init", "launch=9000"]
