@@ -29,6 +29,7 @@ LOOPS = {
     "queued 6": "the loop as a graph, waited for every 6 steps",
 }
 GRAPH_PERIOD = 4  # Graphs vary far less, so they need not take a turn in every round.
+LONGEST_TURN = 20  # Seconds. It tells a hang from a slow host.
 CUDA_AND_NVTX = ("-t", "cuda,nvtx", "-s", "none")
 RECORDED = {
     "warpline": CUDA_AND_NVTX,
@@ -48,7 +49,7 @@ def take_rounds(
     chance = random.Random(0)
     return [
         {
-            (name, loop): workers[name].take_turn(loop)
+            (name, loop): workers[name].take_turn(loop, patience=LONGEST_TURN)
             for loop in (loops if number % GRAPH_PERIOD == 0 else loops[:1])
             for name in chance.sample(list(workers), len(workers))
         }
@@ -143,7 +144,7 @@ def start_workers(commands: Mapping[str, Command], loops: Iterable[str]) -> dict
 
 def warpline(*words: object) -> str:
     command = [str(word) for word in (WARPLINE, *words)]
-    return subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True)
+    return subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True, timeout=60)
 
 
 def order(command: str, name: str, *flags: object) -> None:

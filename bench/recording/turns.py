@@ -6,6 +6,7 @@ and the confidence intervals are over those.
 
 import functools
 import os
+import select
 import statistics
 import subprocess
 import time
@@ -26,17 +27,20 @@ class Worker:
     def ask(self, order: object) -> None:
         print(order, file=self.process.stdin, flush=True)
 
-    def answer(self) -> float:
+    def answer(self, patience: float | None = None) -> float:
         assert self.process.stdout
+        if not select.select([self.process.stdout], [], [], patience)[0]:
+            waits = "\n".join(waits_of(program_pid(self)))
+            raise TimeoutError(f"no answer in {patience} s from {self.process.args!r}\n{waits}")
         line = self.process.stdout.readline()
         if not line:
             raise RuntimeError(self.process.communicate()[1])
         return float(line)
 
-    def take_turn(self, order: object, rest: float = 0) -> float:
+    def take_turn(self, order: object, rest: float = 0, patience: float | None = None) -> float:
         time.sleep(rest)
         self.ask(order)
-        return self.answer()
+        return self.answer(patience)
 
     def finish(self) -> None:
         notes = self.process.communicate()[1]
@@ -50,6 +54,14 @@ def program_pid(worker: Worker) -> int:
     if Path(f"/proc/{pid}/comm").read_text() != "warpline\n":
         return pid
     return int(subprocess.check_output(["pgrep", "--newest", "--parent", str(pid)]))
+
+
+def waits_of(pid: int) -> list[str]:
+    """Each thread's name, and where the kernel has it waiting."""
+    return [
+        f"{(thread / 'comm').read_text().strip()}: {(thread / 'wchan').read_text()}"
+        for thread in Path(f"/proc/{pid}/task").iterdir()
+    ]
 
 
 def pin_working_threads(worker: Worker, cores: set[int]) -> None:
