@@ -106,7 +106,8 @@ def test_only_a_stack_that_is_deep_is_truncated(tmp_path):
     words = ("-s", "none", "--python-sampling=true", python_of("3.10"), "-c", REUSES_FRAMES)
     deep = [s for s in stacks(record(tmp_path, *words), "python_samples") if "[truncated]" in s]
     assert ("descend:3",) * 255 + ("[truncated]",) in deep
-    assert not any(name.startswith("deepcopy") for stack in deep for name in stack)
+    # A sample taken as the descent returns may hold a frame that deepcopy has reused.
+    assert [stack for stack in deep if "descend:3" not in stack] == []
 
 
 @needs("Python samples")
