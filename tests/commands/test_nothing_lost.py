@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import struct
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from recording import Recording, count, record, record_and_kill, recording_in_ba
 from support import BUILD, ROOT, warpline
 
 BEHAVE = BUILD / "tests" / "behave"
+FILE_HEADER_BYTES, BLOCK_HEADER_BYTES = 32, 80
 
 
 def count_of_ranges(path):
@@ -91,13 +93,24 @@ def test_a_truncated_report_gives_its_intact_blocks(tmp_path, whole):
     assert f"last {missing:,} bytes are missing" in warpline("stats", path).stderr
 
 
+def blocks_of(report):
+    """Each block's rows, and where its payload begins."""
+    offset = FILE_HEADER_BYTES
+    while offset < len(report):
+        rows, payload_bytes = struct.unpack_from("<12xII", report, offset)
+        yield rows, offset + BLOCK_HEADER_BYTES
+        offset += BLOCK_HEADER_BYTES + payload_bytes
+
+
 def test_a_damaged_report_says_what_is_missing(tmp_path, whole):
-    path, middle = tmp_path / "damaged.warp", len(whole) // 2
-    path.write_bytes(whole[:middle] + bytes(200) + whole[middle + 200:])
-    report = Recording(path)
+    # Only ranges fill a block, and where one lies varies with the recorded times.
+    rows, payload = max(blocks_of(whole))
+    path, damaged = tmp_path / "damaged.warp", bytearray(whole)
+    damaged[payload + 100] ^= 0xFF
+    path.write_bytes(damaged)
     notes = warpline("stats", "-r", "nvtx_sum", path).stderr
-    assert len(report.ranges) > 25000
-    assert f"{50000 - len(report.ranges):,} rows of ranges between" in notes
+    assert len(Recording(path).ranges) == 50000 - rows
+    assert f"{rows:,} rows of ranges between" in notes
 
 
 def test_a_report_of_format_1_opens_whole():
