@@ -15,18 +15,18 @@ static CUresult lacking(void)
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
-static void *find(void *library, const char *name)
+void *driver_function(const char *name)
 {
+    void *library = dlopen(DRIVER_LIBRARY, RTLD_LAZY);
     void *function = library ? dlsym(library, name) : NULL;
     return function ? function : (void *)lacking;
 }
 
 void driver_api_load(void)
 {
-    void *library = dlopen(DRIVER_LIBRARY, RTLD_LAZY);
     /* cuda.h renames each function to the version that it declares. */
 #define SPELLING(name) #name
-#define LOAD(name) driver.name = find(library, SPELLING(name));
+#define LOAD(name) driver.name = driver_function(SPELLING(name));
     DRIVER_FUNCTIONS(LOAD)
 #undef LOAD
 }

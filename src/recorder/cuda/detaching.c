@@ -6,6 +6,7 @@
 #include "recorder/cuda/flusher.h"
 #include "recorder/cuda/idleness.h"
 #include "recorder/cuda/tracing.h"
+#include "recorder/cuda/working_calls.h"
 #include "recorder/lane.h"
 
 #include <errno.h>
@@ -46,8 +47,7 @@ static bool has_left_gpu_idle(const CUpti_CallbackData *wait)
 {
     if (*(const int *)wait->functionReturnValue)
         return false;
-    return strstr(wait->functionName, "DeviceSynchronize") ||
-           strstr(wait->functionName, "CtxSynchronize") || idleness_is_certain(wait->context);
+    return call_waits_for_all_streams(wait->functionName) || idleness_is_certain(wait->context);
 }
 
 static bool is_safe_moment(const CUpti_CallbackData *wait)
@@ -72,11 +72,10 @@ static void see_call(const CUpti_CallbackData *call)
             see_overlap();
         if (depth == 1 && tracing_awaited_call())
             flusher_await_turn();
-        if (strstr(name, "GraphLaunch") || strstr(name, "GraphInstantiate") ||
-            strstr(name, "BeginCapture"))
+        if (call_makes_or_runs_graph(name))
             attachment_keep(USES_GRAPHS);
     } else if (depth) {
-        if (depth == 1 && strstr(name, "Synchronize"))
+        if (depth == 1 && call_waits(name))
             see_wait_end(call);
         if (!--depth)
             threads_in_calls--;

@@ -1,10 +1,7 @@
 #include "recorder/cuda/idleness.h"
 
-#include "gpu/driver.h"
 #include "recorder/counters/driver_api.h"
 #include "wire/ticks.h"
-
-#include <dlfcn.h>
 
 #define LONGEST_ANSWER (200 * MICROSECOND)
 
@@ -13,14 +10,13 @@ static CUresult (*record_all_streams)(CUcontext context, CUevent event);
 void idleness_prepare(void)
 {
     driver_api_load();
-    void *library = dlopen(DRIVER_LIBRARY, RTLD_LAZY);
-    record_all_streams = library ? dlsym(library, "cuCtxRecordEvent") : NULL;
+    record_all_streams = driver_function("cuCtxRecordEvent");
 }
 
 bool idleness_is_certain(CUcontext context)
 {
     CUevent event;
-    if (!record_all_streams || driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING))
+    if (driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING))
         return false;
     bool is_idle = false;
     if (record_all_streams(context, event) == CUDA_SUCCESS)

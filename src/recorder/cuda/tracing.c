@@ -41,8 +41,15 @@ static struct wanted_kind {
     { 0 },
 };
 
+static enum {
+    NEVER_ON,
+    ON,
+    RESTING,
+    ATTACHED_AGAIN /* Even the facts are off, and CUPTI must be asked for those of the past. */
+} kinds;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool may_switch, is_on, has_been_on, lacks_facts;
+static bool may_switch;
 /* A call that was under way as CUPTI attached again is unseen, and may be a hazard. It is over once
  * another begins, as only a program whose threads take turns is ever detached. That one
  * waits for the flusher, so nothing is missed. */
@@ -52,8 +59,9 @@ static void enable_kind(struct wanted_kind *wanted)
 {
     if (wanted->role == LEFT_ON)
         attachment_keep("--cuda-memory-usage and --cuda-graph-trace=graph need it");
+    bool wants_past = kinds == ATTACHED_AGAIN && wanted->role == FACT;
     CUptiResult result =
-        (lacks_facts ? cupti.ActivityEnableAndDump : cupti.ActivityEnable)(wanted->kind);
+        (wants_past ? cupti.ActivityEnableAndDump : cupti.ActivityEnable)(wanted->kind);
     wanted->was_refused = result != CUPTI_SUCCESS;
     if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES)
         emit_note(SEVERITY_ERROR,
@@ -80,24 +88,23 @@ static void switch_kinds(enum role role, bool on)
 
 static void begin_work(void)
 {
-    if (lacks_facts)
+    if (kinds == ATTACHED_AGAIN)
         switch_kinds(FACT, true);
-    lacks_facts = false;
     switch_kinds(WORK, true);
     calls_turn_on();
-    is_on = has_been_on = true;
+    kinds = ON;
     lateness_end();
 }
 
 static void end_work(void)
 {
     switch_kinds(WORK, false);
-    is_on = false;
+    kinds = RESTING;
 }
 
 static void move_towards_rest(void)
 {
-    if (!is_on || hazards_run_disabling(end_work))
+    if (kinds != ON || hazards_run_disabling(end_work))
         hazards_rest(triggers_are_armed());
 }
 
@@ -116,7 +123,8 @@ static void claim_cupti(void)
     may_switch = claim != CLAIM_LOST;
     if (claim == CLAIM_RENEWED) {
         has_seen_call = false;
-        awaits_call = lacks_facts = true;
+        awaits_call = true;
+        kinds = ATTACHED_AGAIN;
     }
 }
 
@@ -135,7 +143,7 @@ bool tracing_follow_orders(void)
         if (is_done && may_switch)
             move_towards_rest();
     } else if (!is_blind) {
-        if (may_switch && !is_on)
+        if (may_switch && kinds != ON)
             begin_capture();
         gate_open();
     }
@@ -155,8 +163,7 @@ bool tracing_awaited_call(void)
 void tracing_offer_cupti(void)
 {
     pthread_mutex_lock(&lock);
-    bool has_rested = has_been_on && !is_on && !lacks_facts;
-    if (may_switch && has_rested && triggers_allow_rest() && !triggers_are_armed())
+    if (may_switch && kinds == RESTING && triggers_allow_rest() && !triggers_are_armed())
         attachment_offer();
     pthread_mutex_unlock(&lock);
 }

@@ -24,6 +24,23 @@ bool call_does_work(const char *name)
     return mentions(name, working_words) && !mentions(name, idle_words);
 }
 
+bool call_waits(const char *name)
+{
+    return strstr(name, "Synchronize");
+}
+
+bool call_waits_for_all_streams(const char *name)
+{
+    static const char *const words[] = { "DeviceSynchronize", "CtxSynchronize", NULL };
+    return mentions(name, words);
+}
+
+bool call_makes_or_runs_graph(const char *name)
+{
+    static const char *const words[] = { "GraphLaunch", "GraphInstantiate", "BeginCapture", NULL };
+    return mentions(name, words);
+}
+
 bool call_handles_contexts_or_modules(const char *name)
 {
     static const char *const words[] = { "CtxCreate", "CtxDestroy", "CtxDetach", "PrimaryCtxRe",

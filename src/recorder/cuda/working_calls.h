@@ -9,6 +9,9 @@
 /* Those recorded by default. Most calls of a framework only ask about state, and timing them would
  * double the cost of recording. */
 bool call_does_work(const char *name);
+bool call_waits(const char *name);
+bool call_waits_for_all_streams(const char *name);
+bool call_makes_or_runs_graph(const char *name);
 /* These take a driver call's name. */
 bool call_handles_contexts_or_modules(const char *name);
 bool call_copies_or_fills(const char *name);
