@@ -1,26 +1,20 @@
-"""Kills at seeded moments, and writes and allocations that fail in turn.
-
-WARPLINE_TORTURE is how many cases of each kind are tried: a few by default.
-"""
+"""Kills at seeded moments, and writes and allocations that fail in turn."""
 
 import collections
-import contextlib
 import json
 import os
 import random
 import shutil
 import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from capturing import PRETEND, needs_cuda_double
+from killing import CASES, VICTIMS, in_parallel, kill_and_read, send_kill
 from recording import Recording, recording_in_background
 from support import BUILD, ROOT, WARPLINE, run, warpline
 
-CASES = int(os.environ.get("WARPLINE_TORTURE", 24))
 COUNT_ALOUD = BUILD / "tests" / "count_aloud"
-VICTIMS = ("program", "collector", "both")
 THREADS, RANGES_PER_BURST, EXIT_CODE = 3, 10, 7
 OPEN = 1
 
@@ -28,24 +22,8 @@ needs_own_allocator = pytest.mark.skipif(
     b"libasan" in WARPLINE.read_bytes(), reason="AddressSanitizer replaces the allocator")
 
 
-def in_parallel(check, cases):
-    with ThreadPoolExecutor(6) as pool:
-        return list(pool.map(check, cases))
-
-
 def some_of(count):
     return sorted(random.Random(0).sample(range(1, count + 1), min(count, CASES)))
-
-
-def send_kill(pid):
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGKILL)
-
-
-def kill_and_read(job, pid, victim):
-    """Returns the rest of the program's output, and warpline's status."""
-    send_kill({"program": pid, "collector": job.pid, "both": -job.pid}[victim])
-    return job.stdout.read().split(), job.wait()
 
 
 def counted(bursts):

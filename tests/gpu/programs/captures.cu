@@ -54,17 +54,6 @@ static void rounds(const std::string &trigger)
     nvtxRangePop();
 }
 
-template <typename Work> static cudaGraphExec_t capture_graph(cudaStream_t stream, Work work)
-{
-    cudaGraph_t graph;
-    cudaGraphExec_t runnable;
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    work();
-    CHECK(cudaStreamEndCapture(stream, &graph));
-    CHECK(cudaGraphInstantiate(&runnable, graph));
-    return runnable;
-}
-
 // One graph is older than every capture, and the other is being built as the first begins. Prints
 // the sum that their kernels made.
 static void graphs()

@@ -43,3 +43,14 @@ inline void launch_tiny(int count, cudaStream_t stream = nullptr)
         tiny<<<1, 1, 0, stream>>>();
     CHECK(cudaStreamSynchronize(stream));
 }
+
+template <typename Work> cudaGraphExec_t capture_graph(cudaStream_t stream, Work work)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t runnable;
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    work();
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    CHECK(cudaGraphInstantiate(&runnable, graph));
+    return runnable;
+}

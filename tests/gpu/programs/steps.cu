@@ -33,17 +33,6 @@ static void launch(int count)
         add_one<<<1, 1, 0, stream>>>(sum);
 }
 
-static cudaGraphExec_t new_graph()
-{
-    cudaGraph_t graph;
-    cudaGraphExec_t ready;
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    launch(LAUNCHES);
-    CHECK(cudaStreamEndCapture(stream, &graph));
-    CHECK(cudaGraphInstantiate(&ready, graph, 0));
-    return ready;
-}
-
 int main(int, char **argv)
 {
     using clock = std::chrono::steady_clock;
@@ -68,7 +57,7 @@ int main(int, char **argv)
             CHECK(cudaStreamCreateWithPriority(&stream, cudaStreamDefault, PRIORITY));
         }
         if (way == "graph_later" && !graph && clock::now() > began + length / 2)
-            graph = new_graph();
+            graph = capture_graph(stream, [] { launch(LAUNCHES); });
         nvtxRangePushA("step");
         if (graph) {
             CHECK(cudaGraphLaunch(graph, stream));

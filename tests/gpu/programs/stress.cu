@@ -1,12 +1,13 @@
-// stress graphs LAUNCHES | threads COUNT: loads that are hard on a profiler.
+// stress graphs LAUNCHES | threads COUNT | aloud MILLISECONDS: loads that are hard on a profiler.
 #include "spin.cuh"
 
+#include <chrono>
 #include <string>
 #include <thread>
 #include <unistd.h>
 #include <vector>
 
-constexpr int NODES = 500;
+constexpr int NODES = 500, LAUNCHES_PER_BURST = 20;
 
 static void print_memory()
 {
@@ -24,13 +25,10 @@ static void print_memory()
 static void replay_graph(int launches)
 {
     cudaStream_t stream = new_stream();
-    cudaGraph_t graph;
-    cudaGraphExec_t runnable;
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    for (int node = 0; node < NODES; node++)
-        tiny<<<1, 1, 0, stream>>>();
-    CHECK(cudaStreamEndCapture(stream, &graph));
-    CHECK(cudaGraphInstantiate(&runnable, graph));
+    cudaGraphExec_t runnable = capture_graph(stream, [&] {
+        for (int node = 0; node < NODES; node++)
+            tiny<<<1, 1, 0, stream>>>();
+    });
     for (int launch = 1; launch <= launches; launch++) {
         CHECK(cudaGraphLaunch(runnable, stream));
         if (launch % 10 == 0)
@@ -49,10 +47,31 @@ static void launch_from_threads(int count)
         thread.join();
 }
 
+// Prints its pid, and after each burst the kernels finished so far and the monotonic clock. A
+// kernel's grid is its number.
+static void launch_aloud(int milliseconds)
+{
+    using clock = std::chrono::steady_clock;
+    CHECK(cudaFree(nullptr));
+    setlinebuf(stdout);
+    printf("%d\n", getpid());
+    int launched = 0;
+    for (const auto end = clock::now() + std::chrono::milliseconds(milliseconds);
+         clock::now() < end; usleep(1000)) {
+        for (int i = 0; i < LAUNCHES_PER_BURST; i++)
+            tiny<<<++launched, 1>>>();
+        CHECK(cudaDeviceSynchronize());
+        printf("%d,%ld\n", launched, clock::now().time_since_epoch().count());
+    }
+    puts("done");
+}
+
 int main(int, char **argv)
 {
     if (std::string(argv[1]) == "graphs")
         replay_graph(std::atoi(argv[2]));
+    else if (std::string(argv[1]) == "aloud")
+        launch_aloud(std::atoi(argv[2]));
     else
         launch_from_threads(std::atoi(argv[2]));
 }
