@@ -362,3 +362,15 @@ def test_the_warnings_of_numbered_reports_are_told_once_each(tmp_path):
         "warpline: warning: in x.2.warp, and likewise in 2 more: "
         "2 GPU operations are left out because CUPTI gave them no times"
     ]
+
+
+@needs_cuda_double
+@each_trigger
+def test_kernels_that_are_stamped_early_are_kept_and_flagged(tmp_path, flags, enter, leave):
+    steps = ("sleep=150", enter, "launch=50", leave) * 4
+    warpline("profile", *flags, "--capture-range-end=repeat", "-o", "x", PRETEND, "init",
+             "stamp_early=90", *steps, cwd=tmp_path)
+    reports = [Recording(path) for path in tmp_path.glob("*.warp")]
+    assert [launched(report, beside="cuProfilerStart or Stop") for report in reports] == [50] * 4
+    early = [report for report in reports if report.kernels[0]["start"] < -1e6]
+    assert early and all(report.admits("seem to start before") for report in early)

@@ -37,6 +37,7 @@ static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static _Atomic bool enabled[CUPTI_CB_DOMAIN_RUNTIME_API + 1][1024], records_kernels;
 static _Atomic bool was_recording_at_flush, has_traced_graph;
+static long clock_lag;
 static _Atomic uint32_t last_correlation, hazards;
 static struct kernel *kernels;
 static size_t kernel_count, buffer_bytes;
@@ -192,7 +193,7 @@ static void add_record(enum double_launch how, unsigned stream, uint32_t correla
         flush(false);
     if (!kernels)
         request((uint8_t **)&kernels, &buffer_bytes, &(size_t){ 0 });
-    uint64_t start = how == LAUNCH_UNTIMED ? 0 : clock_now(CLOCK_REALTIME) + 5000;
+    uint64_t start = how == LAUNCH_UNTIMED ? 0 : clock_now(CLOCK_REALTIME) + 5000 - clock_lag;
     static uint64_t queue_end;
     uint64_t length = stream == QUEUE_STREAM ? 40 * MILLISECOND : 1234;
     if (stream == QUEUE_STREAM)
@@ -276,6 +277,11 @@ void double_launch_graph(void)
 {
     has_traced_graph |= records_kernels;
     call(CUPTI_CB_DOMAIN_RUNTIME_API, GRAPH_ID);
+}
+
+void double_stamp_early(long nanoseconds)
+{
+    clock_lag = nanoseconds;
 }
 
 bool double_is_attached(void)

@@ -20,6 +20,8 @@ void double_get_device(void);
 void double_synchronize(void);
 void double_wait_for_event(void);
 void double_launch_graph(void);
+/* For the kernels that follow. */
+void double_stamp_early(long nanoseconds);
 bool double_is_attached(void);
 void double_end_unbegun_call(void);
 void double_make_context(long microseconds);

@@ -131,6 +131,8 @@ static int capture_step(const char *name, long number)
         repeat_until_detached(double_synchronize, number);
     else if (is(name, "await_detach_on_events"))
         repeat_until_detached(double_wait_for_event, number);
+    else if (is(name, "stamp_early"))
+        double_stamp_early(1000000 * number);
     else if (is(name, "copy"))
         double_copy(1000 * number);
     else if (is(name, "await_rest") || is(name, "await_capture"))

@@ -137,6 +137,8 @@ bool belonging_offer(struct capture *capture, int64_t next_from, enum table_id t
         return false;
     if (capture->ring.kept.count && !is_open && (is_launched || table == TABLE_RANGES))
         ring_note_activity(&capture->ring, row->end);
+    capture->has_early_work |=
+        nature == GPU_WORK && is_launched && !is_open && row->start < capture->from - SAME_MOMENT;
     if (nature == GPU_WORK || (row->start >= floor && row->end <= capture->to))
         capture_write(capture, table, row, is_open);
     else

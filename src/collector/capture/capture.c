@@ -135,6 +135,10 @@ int capture_finish(struct capture *capture, const char *unfinished, struct error
     if (capture->has_cut_a_range && !capture->ring.has_dropped)
         writer_note(capture->writer, 0, SEVERITY_INFO,
                     "ranges that were running when the capture began count from then");
+    if (capture->has_early_work)
+        writer_note(capture->writer, 0, SEVERITY_INFO,
+                    "some GPU operations seem to start before the capture that launched "
+                    "them, since CUPTI's clock was early; they are kept, with times below 0");
     capture->source.unfinished = unfinished;
     report_file_keep(&capture->file);
     return writer_finish(capture->writer, &capture->source, err);

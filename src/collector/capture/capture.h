@@ -34,6 +34,7 @@ struct capture {
      * thread may be held up between getting its correlation and reading the clock. */
     struct map exceptions;
     bool has_cut_a_range;
+    bool has_early_work; /* It seems to start before `from`. */
 
     uint32_t closing_order;
     bool is_settled; /* The recorders have sent all its GPU work. */
