@@ -12,8 +12,9 @@
 
 #define ROWS_SHOWN 5
 #define NAME_WIDTH 52
-/* Past this, a summary would keep a finished job waiting. */
+/* Past these, a summary would keep a finished job waiting. */
 #define MOST_ROWS_SUMMED 10000000
+#define MOST_NAMES_SUMMED 100000
 
 static const struct part {
     enum table_id table;
@@ -98,7 +99,16 @@ static void print_top_rows(FILE *out, const struct report *report, const struct 
 {
     struct error err;
     struct top_rows top = { { begin, print_row, end }, out, part };
-    if (part->summary && report_row_count(report, part->table) <= MOST_ROWS_SUMMED)
+    int64_t rows = report_row_count(report, part->table);
+    /* Only ranges are commonly given a new name each. */
+    int64_t names =
+        part->table == TABLE_RANGES ? MIN(rows, (int64_t)report_string_count(report)) : 0;
+    if (!part->summary)
+        return;
+    if (rows > MOST_ROWS_SUMMED || names > MOST_NAMES_SUMMED)
+        fprintf(out, "\n%s: too many to sum here; use 'warpline stats -r %s'.\n", part->title,
+                part->summary);
+    else
         summary_run(report, part->summary, &top.sink, &err);
 }
 

@@ -57,6 +57,8 @@ static void count_dropped(struct processes *processes, struct recorded_process *
                          "written; record fewer events, or leave a core free for warpline",
         [DROP_IN_SIGNAL_HANDLER] = "records were dropped because they came from a signal handler "
                                    "that had interrupted another",
+        [DROP_TOO_MANY_THREADS] = "records were dropped because too many threads were recording at "
+                                  "once (8,192, or fewer under ulimit); use fewer threads",
     };
     for (enum drop_cause cause = 0; cause < DROP_CAUSES; cause++)
         writer_loss(processes->writer, process->number, inbox_take_dropped(process->inbox, cause),

@@ -19,6 +19,7 @@
 _Thread_local struct lane thread_lane;
 
 static pthread_key_t ending_key;
+static _Atomic uint32_t lanes_begun; /* Each holds a chunk. */
 static _Atomic uint64_t touched[MAX_CHUNKS / CHUNKS_PER_WORD];
 
 static void seal(struct lane *lane)
@@ -39,6 +40,7 @@ static void end_thread(void *pointer)
         lane_commit(lane, record);
     seat_leave();
     seal(lane);
+    lanes_begun -= lane->has_begun;
     lane->has_begun = false;
     lane->is_ending = true;
 }
@@ -49,6 +51,7 @@ static void leave_parents_chunk(void)
     lane->state = NULL;
     lane->used = lane->capacity = 0;
     lane->has_begun = lane->has_lost = false;
+    lanes_begun = 0;
     seats_clear();
 }
 
@@ -116,6 +119,13 @@ static bool take_chunk(struct lane *lane, struct channel *channel, uint32_t chun
     return true;
 }
 
+static enum drop_cause drop_cause(const struct lane *lane, bool interrupted, uint32_t chunk_count)
+{
+    if (interrupted)
+        return DROP_IN_SIGNAL_HANDLER;
+    return !lane->has_begun && lanes_begun >= chunk_count ? DROP_TOO_MANY_THREADS : DROP_NO_ROOM;
+}
+
 static bool make_room(struct lane *lane)
 {
     uint32_t chunk_count;
@@ -128,13 +138,14 @@ static bool make_room(struct lane *lane)
     if (!has_room) {
         lane->has_lost |= !interrupted;
         if (channel)
-            channel->dropped[interrupted ? DROP_IN_SIGNAL_HANDLER : DROP_NO_ROOM]++;
+            channel->dropped[drop_cause(lane, interrupted, chunk_count)]++;
         return false;
     }
     if (!lane->has_begun) {
         lanes_prepare();
         pthread_setspecific(ending_key, lane);
         lane->has_begun = true;
+        lanes_begun++;
         if (guest_settings.options & RECORD_CYCLE_TICKS && !nvtx_observer && !lane->is_ending)
             seat_take(lane);
         if (is_new_process)

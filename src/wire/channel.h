@@ -19,6 +19,7 @@
 enum drop_cause {
     DROP_NO_ROOM,
     DROP_IN_SIGNAL_HANDLER,
+    DROP_TOO_MANY_THREADS,
     DROP_CAUSES
 };
 

@@ -30,6 +30,40 @@ static void in_threads(long count)
         pthread_join(threads[i], NULL);
 }
 
+static void *hold_a_range(void *barrier)
+{
+    nvtxRangePushA("held");
+    pthread_barrier_wait(barrier);
+    nvtxRangePop();
+    return NULL;
+}
+
+static void all_at_once(long count)
+{
+    pthread_t *threads = calloc(count, sizeof *threads);
+    pthread_barrier_t barrier;
+    pthread_attr_t small;
+    pthread_barrier_init(&barrier, NULL, count);
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 256 << 10);
+    for (long i = 0; i < count; i++)
+        if (pthread_create(&threads[i], &small, hold_a_range, &barrier))
+            errx(3, "no more threads");
+    for (long i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    free(threads);
+}
+
+static void numbered(long count)
+{
+    char name[40];
+    while (count--) {
+        snprintf(name, sizeof name, "request %ld", count);
+        nvtxRangePushA(name);
+        nvtxRangePop();
+    }
+}
+
 /* Names of each length up to the limit, that end where readable memory does, and elsewhere. */
 static void names_of_each_length(long limit)
 {
@@ -77,6 +111,19 @@ static int step(const char *name, long number)
         make_ranges((void *)number);
     else if (is(name, "threads"))
         in_threads(number);
+    else if (is(name, "at_once"))
+        all_at_once(number);
+    else if (is(name, "numbered"))
+        numbered(number);
+    else if (is(name, "nest"))
+        while (number--)
+            nvtxRangePushA("nested");
+    else if (is(name, "unnest"))
+        while (number--)
+            nvtxRangePop();
+    else if (is(name, "start"))
+        while (number--)
+            nvtxRangeStartA("started");
     else if (is(name, "push"))
         nvtxRangePushA("outer");
     else if (is(name, "pop"))
