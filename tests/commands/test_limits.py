@@ -50,7 +50,8 @@ def test_a_trace_of_too_many(tmp_path, key, limit, cause):
     event = EVENT.replace(b'"%s":1' % key, b'"%s":%%d' % key) + b"}"
     path = tmp_path / "trace.json"
     path.write_bytes(b"[" + b",".join(event % number for number in range(limit + 1)) + b"]")
-    assert cause in refusal(path)
+    errors = refusal(path)
+    assert cause in errors and "TMPDIR" not in errors
 
 
 def test_a_report_whose_names_unpack_without_end(tmp_path):

@@ -79,7 +79,8 @@ static int convert(struct trace_file *file, int fd, struct import_summary *summa
     int rc = (is_sqlite ? nsys_import
               : is_ncu  ? ncu_import
                         : chrome_import)(file, &conversion, err);
-    if (rc == 0 && (rc = conversion_finish(&conversion, file->path, err)) < 0 && !summary)
+    if (rc == 0 && (rc = conversion_finish(&conversion, file->path, err)) < 0 && !summary &&
+        !conversion.limit)
         error_hint(err, "set TMPDIR to a folder with more room");
     if (rc == 0 && summary) {
         *summary = conversion.summary;
