@@ -52,6 +52,12 @@ const uint8_t *scan_bytes(struct scanner *in, size_t length)
     return data;
 }
 
+char *scan_new_string(struct scanner *in, size_t length)
+{
+    const uint8_t *text = scan_bytes(in, length);
+    return xstrndup(text ? (const char *)text : "", length);
+}
+
 uint64_t scan_unsigned(struct scanner *in)
 {
     uint64_t value = 0;

@@ -30,6 +30,8 @@ struct scanner {
 };
 
 const uint8_t *scan_bytes(struct scanner *in, size_t length);
+/* The next `length` bytes as a new string; an empty one if there are too few. */
+char *scan_new_string(struct scanner *in, size_t length);
 uint64_t scan_unsigned(struct scanner *in);
 int64_t scan_signed(struct scanner *in);
 /* Not terminated. Empty on failure. */

@@ -197,12 +197,6 @@ static void read_sync(struct decoder *decoder, const void *fixed, struct scanner
     };
 }
 
-static char *take_text(struct scanner *rest, size_t length)
-{
-    const uint8_t *text = scan_bytes(rest, length);
-    return xstrndup(text ? (const char *)text : "", length);
-}
-
 /* `texts` is at the mangled name, the only text that a kernel's record has. */
 static void name_kernel(struct decoder *decoder, struct kernel_row *kernel, struct scanner texts,
                         size_t length)
@@ -212,7 +206,7 @@ static void name_kernel(struct decoder *decoder, struct kernel_row *kernel, stru
     bool added;
     struct kernel_names *names = map_get(&decoder->kernel_names, &kernel->mangled_name, &added);
     if (added) {
-        char *mangled = take_text(&texts, length), *demangled = kernel_name_demangle(mangled);
+        char *mangled = scan_new_string(&texts, length), *demangled = kernel_name_demangle(mangled);
         char *shortened = kernel_name_shorten(demangled);
         names->demangled = writer_string(decoder->writer, demangled);
         names->shortened = writer_string(decoder->writer, shortened);
@@ -320,7 +314,7 @@ static void read_row(struct decoder *decoder, const void *fixed, struct scanner 
 static void read_gpu_state(struct decoder *decoder, const void *fixed, struct scanner *rest)
 {
     const struct gpu_state_record *record = fixed;
-    char *name = take_text(rest, record->timed.header.detail);
+    char *name = scan_new_string(rest, record->timed.header.detail);
     decoder->has_news |= record->waiting != decoder->audit.state.waiting;
     gpu_audit_state(&decoder->audit, record, name, decoder->thread->latest);
     free(name);

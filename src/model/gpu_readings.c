@@ -85,6 +85,8 @@ static void add_work(struct gpu_readings *readings, const struct report *report,
 
 struct gpu_readings *gpu_readings_new(const struct report *report, const struct facts *facts)
 {
+    if (!report_row_count(report, TABLE_COUNTERS))
+        return NULL;
     size_t count = facts_gpu_count(facts);
     struct gpu_readings *readings = xcalloc(1, sizeof *readings + count * sizeof *readings->gpus);
     readings->count = count;

@@ -14,12 +14,6 @@ struct sent_stacks sent_stacks_new(struct stack_book *book, int64_t process, pid
                                  MAP_OF(1, struct module *) };
 }
 
-static char *take_text(struct scanner *rest, size_t length)
-{
-    const uint8_t *text = scan_bytes(rest, length);
-    return xstrndup(text ? (const char *)text : "", length);
-}
-
 static frame_number native_frame(struct sent_stacks *stacks, const char *path, uint64_t address)
 {
     struct frame_table *frames = stack_book_frames(stacks->book);
@@ -37,8 +31,8 @@ void sent_stacks_read_site(struct sent_stacks *stacks, int64_t thread,
                     record->function_length + (size_t)record->timed.header.detail > rest->left;
     if (rest->failed || !stacks->book)
         return;
-    char *function = take_text(rest, record->function_length),
-         *file = take_text(rest, record->timed.header.detail);
+    char *function = scan_new_string(rest, record->function_length),
+         *file = scan_new_string(rest, record->timed.header.detail);
     struct sending_thread *sender = map_get(&stacks->threads, &thread, NULL);
     while (sender->sites.count <= record->number)
         vec_push(&sender->sites, TRUNCATED_FRAME);
