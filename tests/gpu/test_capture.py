@@ -18,7 +18,8 @@ LOADER = SERVER.with_name("torch_loader.py")
 ON_RANGE = ("-c", "nvtx", "-p", "wanted", "--capture-range-end", "repeat")
 DETACHING = ("--cuda-detach", "--duty-cycle", 5, "--duty-window", "20ms")
 ON_API = ("-c", "cudaProfilerApi", "--capture-range-end", "repeat")
-REMARKS = ("were running when the capture began", "still running", "CPU", "shown by address")
+REMARKS = ("were running when the capture began", "still running", "CPU", "shown by address",
+           "seem to start before")
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
 
 
@@ -29,7 +30,16 @@ def numbered(folder, *arguments):
 
 
 def launches(report):
-    return {call["correlation"]: call for call in report.calls if "Launch" in call["name"]}
+    """Not those that a stream capture took, which run nothing."""
+    ran, pending, is_building = {}, {}, False
+    for call in sorted(report.calls, key=lambda call: call["start"]):
+        if "BeginCapture" in call["name"]:
+            ran, pending, is_building = ran | pending, {}, True
+        elif "EndCapture" in call["name"]:
+            pending, is_building = {}, False
+        elif "Launch" in call["name"] and not is_building:
+            pending[call["correlation"]] = call
+    return ran | pending
 
 
 def check_whole(report, *remarks):

@@ -64,6 +64,7 @@ def kill_among_kernels(path, flags, seed):
     kernels = report.kernels
     launches = [call for call in report.calls if "LaunchKernel" in call["name"]]
     assert [kernel["grid_x"] for kernel in kernels] == list(range(1, len(kernels) + 1)), seed
+    assert len(launches) >= len(kernels), seed
     for kernel, launch in zip(kernels, launches):
         assert kernel["correlation"] == launch["correlation"], seed
         assert launch["start"] < kernel["start"] < kernel["end"], seed
