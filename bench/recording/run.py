@@ -13,7 +13,7 @@ from pathlib import Path
 
 import table
 from paired import BUILD, WARPLINE, estimate, ratio
-from recording.detaching import detaching
+from recording.duty import detaching, graph_cycle
 from recording.training import TRAIN, training
 from recording.turns import Command, Worker, compete, program_pid
 
@@ -99,6 +99,7 @@ def size() -> None:
 PARTS = {
     "training": lambda: training(Path(scratch.name)),
     "detaching": lambda: detaching(Path(scratch.name)),
+    "graph_cycle": lambda: graph_cycle(Path(scratch.name)),
     "launches": launches,
     "ranges": ranges,
     "size": size,

@@ -1,6 +1,7 @@
 /* Finds a moment at which --cuda-detach can end CUPTI, or a reason why none is safe. cuptiFinalize
  * waits for the GPU. Under 13.0 and 13.2, a thread that is launching meanwhile can crash, and a
- * graph that was traced faults afterwards. */
+ * graph that was traced faults afterwards. Under 12.6 to 12.9 such a graph faults only now and
+ * then, so it takes many captures on a busy GPU to see it. */
 #include "recorder/cuda/attachment.h"
 #include "recorder/cuda/extension.h"
 #include "recorder/cuda/flusher.h"
