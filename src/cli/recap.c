@@ -97,14 +97,14 @@ static long own_rank(void)
 
 static void print_top_rows(FILE *out, const struct report *report, const struct part *part)
 {
+    if (!part->summary)
+        return;
     struct error err;
     struct top_rows top = { { begin, print_row, end }, out, part };
     int64_t rows = report_row_count(report, part->table);
     /* Only ranges are commonly given a new name each. */
     int64_t names =
         part->table == TABLE_RANGES ? MIN(rows, (int64_t)report_string_count(report)) : 0;
-    if (!part->summary)
-        return;
     if (rows > MOST_ROWS_SUMMED || names > MOST_NAMES_SUMMED)
         fprintf(out, "\n%s: too many to sum here; use 'warpline stats -r %s'.\n", part->title,
                 part->summary);

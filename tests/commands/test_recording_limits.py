@@ -2,17 +2,16 @@
 
 import resource
 
+from capturing import BEHAVE
 from recording import record
-from support import BUILD, warpline
+from sql_support import query
 
-BEHAVE = BUILD / "tests" / "behave"
 NVTX_ALONE = ("-t", "nvtx", "-s", "none")
 
 
 def ranges_and_unfinished(report):
-    query = "SELECT count(*), total(unfinished) FROM ranges"
-    row = warpline("query", "-f", "csv", report.path, query).stdout.split()[-1]
-    return [int(float(cell)) for cell in row.split(",")]
+    (row,) = query(report.path, "SELECT count(*), total(unfinished) FROM ranges")
+    return list(row)
 
 
 def test_too_many_threads_at_once(tmp_path):

@@ -79,9 +79,12 @@ static int convert(struct trace_file *file, int fd, struct import_summary *summa
     int rc = (is_sqlite ? nsys_import
               : is_ncu  ? ncu_import
                         : chrome_import)(file, &conversion, err);
-    if (rc == 0 && (rc = conversion_finish(&conversion, file->path, err)) < 0 && !summary &&
-        !conversion.limit)
-        error_hint(err, "set TMPDIR to a folder with more room");
+    if (rc == 0) {
+        rc = conversion_finish(&conversion, file->path, err);
+        bool could_not_write = rc < 0 && !conversion.limit;
+        if (could_not_write && !summary)
+            error_hint(err, "set TMPDIR to a folder with more room");
+    }
     if (rc == 0 && summary) {
         *summary = conversion.summary;
         conversion.summary.caveats = (caveat_list){ 0 };

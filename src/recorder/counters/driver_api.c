@@ -9,6 +9,7 @@
 #include <string.h>
 
 struct driver_api driver;
+static void *driver_library;
 
 static CUresult lacking(void)
 {
@@ -17,13 +18,13 @@ static CUresult lacking(void)
 
 void *driver_function(const char *name)
 {
-    void *library = dlopen(DRIVER_LIBRARY, RTLD_LAZY);
-    void *function = library ? dlsym(library, name) : NULL;
+    void *function = driver_library ? dlsym(driver_library, name) : NULL;
     return function ? function : (void *)lacking;
 }
 
 void driver_api_load(void)
 {
+    driver_library = dlopen(DRIVER_LIBRARY, RTLD_LAZY);
     /* cuda.h renames each function to the version that it declares. */
 #define SPELLING(name) #name
 #define LOAD(name) driver.name = driver_function(SPELLING(name));

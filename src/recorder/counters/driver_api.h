@@ -30,7 +30,7 @@ struct driver_api {
 extern struct driver_api driver;
 
 void driver_api_load(void);
-/* For one that the oldest supported cuda.h does not declare. */
+/* After that, for one that the oldest supported cuda.h does not declare. */
 void *driver_function(const char *name);
 
 /* Why something could not be measured. */
